@@ -1,0 +1,140 @@
+/* Atlases, pictures and image files. */
+#include "binding.h"
+
+#include "../compose.h"
+#include "../encode.h"
+#include "../preview.h"
+#include "../rgbe.h"
+#include "../seams.h"
+
+static PyObject *compose(PyObject *self, PyObject *args) {
+    PyObject *seams, *values;
+    int channels;
+    if (!PyArg_ParseTuple(args, "OOi", &seams, &values, &channels))
+        return NULL;
+    const lm_seams *s = handle_data(seams, "seams");
+    if (!s)
+        return NULL;
+    const lm_texels *tx = s->texels;
+    int32_t stride = extent(values, 1);
+    const float *in = ARRAY(values, FLOAT32, READ, tx->count, stride);
+    check_between("channels", channels, 1, mini(stride, 4) + 1);
+    PyObject *image =
+        PyErr_Occurred() ? NULL : NEW_ARRAY(FLOAT32, tx->page_count, tx->size, tx->size, channels);
+    if (image) {
+        WITHOUT_GIL(lm_compose_image(tx, in, stride, channels, DATA(image)));
+        WITHOUT_GIL(lm_seams_stitch(s, channels, DATA(image)));
+    }
+    return image;
+}
+
+static PyObject *sides(PyObject *self, PyObject *args) {
+    PyObject *texels, *light;
+    int pages;
+    if (!PyArg_ParseTuple(args, "OOi", &texels, &light, &pages))
+        return NULL;
+    const lm_texels *tx = handle_data(texels, "texels");
+    if (!tx)
+        return NULL;
+    const lm_term *in = ARRAY(light, FLOAT32, READ, tx->count, 4);
+    check_between("pages", pages, 1, tx->page_count + 1);
+    PyObject *shown = PyErr_Occurred() ? NULL : NEW_ARRAY(INT32, tx->count);
+    if (shown)
+        WITHOUT_GIL(lm_compose_sides(tx, in, pages, DATA(shown)));
+    return shown;
+}
+
+static PyObject *preview(PyObject *self, PyObject *args) {
+    PyObject *scene, *texels, *lightmap, *sky, *directions, *radiance;
+    lm_view view = {0};
+    vec3 eye;
+    int begin, end;
+    if (!PyArg_ParseTuple(args, "OOO(fff)O(fff)OOii", &scene, &texels, &lightmap, &view.ambient.x,
+                          &view.ambient.y, &view.ambient.z, &sky, &eye.x, &eye.y, &eye.z,
+                          &directions, &radiance, &begin, &end))
+        return NULL;
+    const lm_scene *s = handle_data(scene, "scene");
+    view.texels = texels == Py_None ? NULL : handle_data(texels, "texels");
+    if (view.texels) {
+        check_same(view.texels->scene, s);
+        view.pages = extent(lightmap, 0);
+        view.lightmap =
+            ARRAY(lightmap, FLOAT32, READ, view.pages, view.texels->size, view.texels->size, 3);
+    }
+    view.sky_height = extent(sky, 0);
+    view.sky_width = extent(sky, 1);
+    view.sky = ARRAY(sky, FLOAT32, READ, view.sky_height, view.sky_width, 3);
+    check_indices("the sky's side", (int32_t[]){view.sky_width, view.sky_height}, 2, 1, MAX_SIDE);
+    int32_t count = extent(directions, 0);
+    const vec3 *along = ARRAY(directions, FLOAT32, READ, count, 3);
+    vec3 *out = ARRAY(radiance, FLOAT32, WRITTEN, count, 3);
+    check_finite("eye", (float[]){length(eye)}, 1, -MAX_VALUE);
+    check_range(begin, end, count);
+    if (!PyErr_Occurred())
+        check_finite("directions", (const float *)(along + begin), 3 * (size_t)(end - begin), -2);
+    if (PyErr_Occurred())
+        return NULL;
+    WITHOUT_GIL(lm_preview(s, &view, eye, along, begin, end, out));
+    Py_RETURN_NONE;
+}
+
+static PyObject *encode(PyObject *self, PyObject *args) {
+    PyObject *pixels;
+    float gain;
+    int format;
+    if (!PyArg_ParseTuple(args, "Ofi", &pixels, &gain, &format))
+        return NULL;
+    int32_t height = extent(pixels, 0), width = extent(pixels, 1);
+    const vec3 *in = ARRAY(pixels, FLOAT32, READ, height, width, 3);
+    check_indices("the image's side", (int32_t[]){width, height}, 2, 1, MAX_SIDE / 2 + 1);
+    check_between("format", format, LM_HDR, LM_JPEG_SRGB + 1);
+    if (PyErr_Occurred())
+        return NULL;
+    lm_file file = {0};
+    lm_status status;
+    WITHOUT_GIL(status = lm_encode(in, width, height, gain, format, &file));
+    PyObject *bytes =
+        failed(status) ? NULL : PyBytes_FromStringAndSize((char *)file.data, (Py_ssize_t)file.size);
+    free(file.data);
+    return bytes;
+}
+
+static PyObject *decode_rgbe(PyObject *self, PyObject *args) {
+    const char *data;
+    Py_ssize_t size;
+    int width, height;
+    if (!PyArg_ParseTuple(args, "y#ii", &data, &size, &width, &height))
+        return NULL;
+    check_indices("the image's side", (int32_t[]){width, height}, 2, 1, MAX_SIDE);
+    PyObject *pixels = PyErr_Occurred() ? NULL : NEW_ARRAY(FLOAT32, height, width, 3);
+    bool whole = true;
+    if (pixels)
+        WITHOUT_GIL(whole =
+                        lm_rgbe_decode((const uint8_t *)data, size, width, height, DATA(pixels)));
+    if (!whole)
+        PyErr_SetString(PyExc_ValueError, "its pixels are cut off or damaged");
+    return handle_or_null(pixels);
+}
+
+static PyObject *shrink(PyObject *self, PyObject *args) {
+    PyObject *pixels;
+    int width, height;
+    if (!PyArg_ParseTuple(args, "Oii", &pixels, &width, &height))
+        return NULL;
+    lm_texture from = {.width = extent(pixels, 1), .height = extent(pixels, 0)};
+    from.pixels = ARRAY(pixels, UINT8, READ, from.height, from.width, 4);
+    check_between("width", width, 1, from.width + 1);
+    check_between("height", height, 1, from.height + 1);
+    PyObject *smaller = PyErr_Occurred() ? NULL : NEW_ARRAY(UINT8, height, width, 4);
+    if (smaller)
+        WITHOUT_GIL(lm_texture_shrink(&from, width, height, DATA(smaller)));
+    return smaller;
+}
+
+PyMethodDef image_methods[] = {{"compose", compose, METH_VARARGS, NULL},
+                               {"sides", sides, METH_VARARGS, NULL},
+                               {"preview", preview, METH_VARARGS, NULL},
+                               {"encode", encode, METH_VARARGS, NULL},
+                               {"decode_rgbe", decode_rgbe, METH_VARARGS, NULL},
+                               {"shrink", shrink, METH_VARARGS, NULL},
+                               {NULL, NULL, 0, NULL}};

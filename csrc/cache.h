@@ -1,0 +1,36 @@
+/* cache.h: the coarse level on which all bounces are solved.
+ *
+ * Linked texels form cells. Each cell traces a few rays once and keeps the cells they hit, so a
+ * further bounce is a sum over that list, with no tracing. Kernels run over blocks of cells. */
+#pragma once
+#include "gather.h"
+#include "links.h"
+
+typedef struct {
+    int32_t cell;
+    uint32_t weight; /* three channels of 10 bits */
+} lm_record;
+
+typedef struct {
+    const lm_texels *texels;
+    int32_t count, rays;
+    int32_t *cells;     /* by texel */
+    int32_t *members;   /* texels, cell after cell */
+    int32_t *starts;    /* count + 1: where each cell's members begin */
+    lm_record *records; /* `rays` for each cell */
+} lm_cache;
+
+/* Fills in a zeroed cache with cells of up to `size` texels. The texels must outlive it. Call
+ * lm_cache_release whatever the status. */
+lm_status lm_cache_build(const lm_texels *texels, const lm_link *links, int32_t size, int32_t rays,
+                         lm_cache *cache);
+void lm_cache_release(lm_cache *cache);
+
+/* Traces the cells' rays, given the texels' term from lm_direct. Writes for each cell the direct
+ * light that its rays find (`found`), and the first bounce of everything else (`bounced`). */
+void lm_cache_trace(lm_cache *cache, const lm_lights *lights, const lm_gather_settings *settings,
+                    const lm_term *direct, int32_t begin, int32_t end, vec3 *found, vec3 *bounced);
+
+/* Writes what each cell gets from one bounce of the cells' `light`. */
+void lm_cache_bounce(const lm_cache *cache, const vec3 *light, int32_t begin, int32_t end,
+                     vec3 *bounced);

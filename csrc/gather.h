@@ -1,0 +1,39 @@
+/* gather.h: aiming gather rays, and following one to the texel whose light it reads. */
+#pragma once
+#include "block.h"
+#include "lights.h"
+
+typedef struct {
+    int32_t rays;
+    int32_t bounces;   /* how often a ray's light may have been reflected */
+    float ratio;       /* see lights.h */
+    float ao_distance; /* nearer hits occlude */
+    uint32_t seed;
+} lm_gather_settings;
+
+/* A rank-1 lattice that winds round the hemisphere as a spiral. A texel shifts it within one cell,
+ * so that ray i of every texel points about the same way, and packets stay together. */
+typedef struct {
+    int32_t rays, turns;
+    vec2 along, outward; /* the cell's sides */
+} lm_spiral;
+
+lm_spiral lm_spiral_of(int32_t rays);
+
+/* Sets up ray i for each texel of a block. */
+void lm_gather_aim(const lm_block *block, const lm_spiral *spiral, int32_t i, lm_packet *packet);
+
+/* What one gather ray brings. */
+typedef struct {
+    vec3 direct;   /* from the sky and glowing surfaces */
+    vec3 bounced;  /* the same and lamps' light, off surfaces that have no texel */
+    int32_t texel; /* and `weight` of the light that leaves this one, unless it is -1 */
+    vec3 weight;
+    float distance; /* to the first surface that stopped it */
+} lm_path;
+
+/* Follows a lane's ray from its first hit: through sheer surfaces, and off those that have no texel
+ * (backs, slivers, excluded objects), until it reaches one that has. */
+lm_path lm_gather_follow(const lm_texels *texels, const lm_lights *lights,
+                         const lm_gather_settings *settings, lm_block *block,
+                         const lm_packet *packet, int lane);

@@ -1,0 +1,196 @@
+#include "lights.h"
+
+/* With more point lamps and spots than this, they go in the tree. */
+#define KEY_LAMPS 16
+
+/* A triangle's mean radiance. What this misses of a texture, gather rays still find. */
+static float mean_emission(const lm_scene *scene, int32_t triangle) {
+    const lm_material *material = lm_scene_material(scene, triangle);
+    bool textured = material->emission_texture >= 0 || material->color_texture >= 0;
+    int samples = !textured ? 3 : maxi(8, mini(4096, (1 << 20) / scene->triangle_count));
+    float sum = 0;
+    for (int i = 0; i < samples; i++) {
+        vec2 at = lm_triangle_point(((float)i + 0.5f) / (float)samples, lm_golden(i + 1));
+        sum += mean(lm_scene_emission(scene, triangle, at));
+    }
+    return sum / (float)samples;
+}
+
+static lm_bounds triangle_bounds(const lm_scene *scene, int32_t triangle) {
+    lm_bounds light = {.centre = lm_scene_point(scene, triangle, (vec2){1.0f / 3, 1.0f / 3}),
+                       .axis = scene->faces[triangle].normal,
+                       .cos_spread = 1,
+                       .power = mean_emission(scene, triangle) * lm_scene_area(scene, triangle),
+                       .two_sided = lm_scene_material(scene, triangle)->two_sided &&
+                                    scene->twins[triangle] < 0,
+                       .id = triangle};
+    for (int k = 0; k < 3; k++)
+        light.radius =
+            maxf(light.radius, length(sub(lm_scene_corner(scene, triangle, k), light.centre)));
+    return light;
+}
+
+static lm_bounds lamp_bounds(const lm_lamp *lamp, int32_t index) {
+    /* A spot up to a right angle wide shines like a face; any other lamp every way. */
+    return (lm_bounds){.centre = lamp->position,
+                       .radius = lamp->radius,
+                       .axis = lamp->direction,
+                       .cos_spread = lamp->cos_outer >= 0 ? 1 : -1,
+                       .power = mean(lamp->intensity),
+                       .id = -1 - index};
+}
+
+static lm_status plant_tree(lm_lights *lights) {
+    const lm_scene *scene = lights->scene;
+    int32_t room = lights->lamp_count - lights->key_count, count = 0;
+    for (int32_t t = 0; t < scene->triangle_count; t++)
+        room += lm_material_glows(lm_scene_material(scene, t));
+    lm_bounds *list = lm_alloc(room + 1, sizeof *list);
+    if (!list)
+        return LM_NO_MEMORY;
+    for (int32_t i = lights->key_count; i < lights->lamp_count; i++) {
+        list[count] = lamp_bounds(&lights->lamps[i], i);
+        count += list[count].power > 0;
+    }
+    for (int32_t t = 0; t < scene->triangle_count; t++) {
+        lights->ranks[t] = -1;
+        if (lm_material_glows(lm_scene_material(scene, t))) {
+            list[count] = triangle_bounds(scene, t);
+            count += list[count].power > 0;
+        }
+    }
+    lm_status status = lm_tree_build(list, count, &lights->tree);
+    for (int32_t rank = 0; status == LM_OK && rank < count; rank++)
+        if (list[rank].id >= 0)
+            lights->ranks[list[rank].id] = rank;
+    free(list);
+    return status;
+}
+
+lm_status lm_lights_build(const lm_scene *scene, const lm_lamp *lamps, int32_t lamp_count,
+                          lm_lights *lights) {
+    lights->scene = scene;
+    lights->lamps = lm_alloc(lamp_count, sizeof *lamps);
+    lights->ranks = lm_alloc(scene->triangle_count, sizeof *lights->ranks);
+    if (!lights->lamps || !lights->ranks)
+        return LM_NO_MEMORY;
+    for (int32_t i = 0; i < lamp_count; i++)
+        if (lamps[i].sun)
+            lights->lamps[lights->lamp_count++] = lamps[i];
+    int32_t suns = lights->lamp_count;
+    for (int32_t i = 0; i < lamp_count; i++)
+        if (!lamps[i].sun)
+            lights->lamps[lights->lamp_count++] = lamps[i];
+    lights->key_count = lamp_count - suns <= KEY_LAMPS ? lamp_count : suns;
+    return plant_tree(lights);
+}
+
+void lm_lights_release(lm_lights *lights) {
+    free(lights->lamps);
+    free(lights->ranks);
+    free(lights->tree.nodes);
+    lm_sky_release(&lights->sky);
+}
+
+/* The solid angle of a triangle, were all of it as far and as tilted as one point is, times the
+ * density of gather rays there. Picks are the better way while that is small. */
+static float gather_odds(const lm_scene *scene, int32_t triangle, vec3 normal, vec3 direction,
+                         float distance) {
+    float facing = -dot(scene->faces[triangle].normal, direction);
+    if (lm_scene_material(scene, triangle)->two_sided && scene->twins[triangle] < 0)
+        facing = fabsf(facing);
+    return lm_scene_area(scene, triangle) * maxf(facing, 0) * maxf(dot(normal, direction), 0) /
+           (LM_PI * square(distance));
+}
+
+/* The share of a glowing point's light that is left to picks. */
+static float pick_share(float odds, float expected_picks) {
+    return expected_picks > 0 ? 1 / (1 + square(odds / expected_picks)) : 0;
+}
+
+lm_beam lm_lights_beam(const lm_lights *lights, const lm_pick *pick, float v, vec3 origin,
+                       vec3 normal, float ratio, bool with_live) {
+    lm_beam beam = {normal, 0, splat(0)};
+    if (pick->weight == 0)
+        return beam;
+    if (pick->id < 0) {
+        const lm_lamp *lamp = &lights->lamps[-1 - pick->id];
+        float share = lm_lamp_aim(lamp, origin, normal, lm_disc_point(pick->u, v), &beam.direction,
+                                  &beam.reach);
+        if (with_live || !lamp->live)
+            beam.light = scale(lamp->intensity, share * pick->weight);
+        return beam;
+    }
+    const lm_scene *scene = lights->scene;
+    const lm_face *face = &scene->faces[pick->id];
+    vec2 at = lm_triangle_point(pick->u, v);
+    vec3 toward = sub(lm_scene_point(scene, pick->id, at), origin);
+    float distance = length(toward);
+    vec3 direction = scale(toward, 1 / distance);
+    float odds = gather_odds(scene, pick->id, normal, direction, distance);
+    if (!(odds > 0 && odds < INFINITY))
+        return beam;
+    /* The ray ends just off the glowing side. */
+    float clearance = 2 * face->offset + 1e-6f * distance;
+    beam.direction = madd(toward, face->normal, -copysignf(clearance, dot(face->normal, toward)));
+    beam.reach = 1;
+    beam.light = scale(lm_scene_emission(scene, pick->id, at),
+                       odds * pick->weight * pick_share(odds, ratio * pick->probability));
+    return beam;
+}
+
+lm_beam lm_lights_sky_beam(const lm_lights *lights, float u, float v, vec3 normal) {
+    lm_beam beam = {.reach = INFINITY};
+    vec3 radiance = lm_sky_sample(&lights->sky, u, v, &beam.direction);
+    beam.light = scale(radiance, maxf(dot(beam.direction, normal), 0) / LM_PI);
+    return beam;
+}
+
+vec3 lm_lights_glow(const lm_lights *lights, vec3 origin, vec3 normal, vec3 direction,
+                    const lm_hit *hit, float ratio) {
+    const lm_scene *scene = lights->scene;
+    if (!hit->front && !lm_scene_material(scene, hit->triangle)->two_sided)
+        return splat(0);
+    vec3 radiance = lm_scene_emission(scene, hit->triangle, hit->at);
+    int32_t rank = lights->ranks[hit->triangle];
+    if (rank < 0 || largest(radiance) == 0 || hit->distance == 0)
+        return radiance;
+    float odds = gather_odds(scene, hit->triangle, normal, direction, hit->distance);
+    float picks = ratio * lm_tree_probability(&lights->tree, origin, normal, rank);
+    return scale(radiance, 1 - pick_share(odds, picks));
+}
+
+/* One key lamp, chosen in proportion to the light it would bring. */
+static lm_beam key_beam(const lm_lights *lights, vec3 origin, vec3 normal, uint32_t *random) {
+    lm_beam chosen = {normal, 0, splat(0)}, beam;
+    float u = lm_random(random), total = 0;
+    vec2 disc = lm_disc_point(u, lm_random(random));
+    for (const lm_lamp *lamp = lights->lamps; lamp < lights->lamps + lights->key_count; lamp++) {
+        float share = lm_lamp_aim(lamp, origin, normal, disc, &beam.direction, &beam.reach);
+        beam.light = scale(lamp->intensity, share);
+        total += mean(beam.light);
+        if (lm_random(random) * total < mean(beam.light))
+            chosen = beam;
+    }
+    if (mean(chosen.light) > 0)
+        chosen.light = scale(chosen.light, total / mean(chosen.light));
+    return chosen;
+}
+
+vec3 lm_lights_estimate(const lm_lights *lights, vec3 origin, vec3 normal, uint32_t *random) {
+    lm_beam beams[3] = {key_beam(lights, origin, normal, random)};
+    float u = lm_random(random), v = lm_random(random);
+    if (lights->tree.count) {
+        lm_pick pick;
+        lm_tree_pick(&lights->tree, origin, normal, u, 1, &pick);
+        beams[1] = lm_lights_beam(lights, &pick, v, origin, normal, 1, true);
+    }
+    if (lights->sky.peak_count)
+        beams[2] = lm_lights_sky_beam(lights, u, v, normal);
+    vec3 sum = splat(0);
+    for (const lm_beam *beam = beams; beam < beams + 3; beam++)
+        if (largest(beam->light) > 0)
+            sum = add(sum, mul(beam->light,
+                               lm_shadow(lights->scene, origin, beam->direction, beam->reach)));
+    return sum;
+}

@@ -1,0 +1,221 @@
+/* Where each texel is sampled. Bilinear filtering shows a texel up to one pixel from its centre,
+ * so a centre that is hidden within that reach of the open is moved out into it. */
+#include "texels.h"
+
+#include "raster.h"
+#include "survey.h"
+#include "trace.h"
+
+/* All in texels. */
+#define INSET 0.02f     /* from the triangle's edges */
+#define CLEARANCE 0.05f /* from the wall that a texel was pushed through */
+#define COVER 0.15f     /* anything closer above a texel hides it */
+#define NEAR 8.0f       /* see lm_is_buried */
+#define REACH 1.02f
+
+/* Walls often stand exactly on pixel centres; sampling a little to one side settles which. */
+static const vec2 CENTRE = {0.5031f, 0.5017f};
+
+enum { AROUND = 8, UP = AROUND };
+static const vec2 STEPS[AROUND] = {{1, 0}, {0, 1},  {-1, 0},  {0, -1},
+                                   {1, 1}, {-1, 1}, {-1, -1}, {1, -1}};
+
+/* A texel's sample, and what lies around it. */
+typedef struct {
+    int32_t triangle;
+    vec2 at;
+    vec3 origin, axes[2];
+    lm_hit probes[AROUND + 1];
+} site;
+
+static void settle(const lm_texels *tx, site *s, int32_t triangle, vec2 at) {
+    s->triangle = triangle;
+    s->at = lm_scene_inset(tx->scene, triangle, at, INSET * lm_texels_width(tx, triangle));
+    s->origin = lm_scene_origin(tx->scene, triangle, s->at, 1);
+    lm_texels_axes(tx, triangle, s->axes);
+}
+
+static vec3 probe_direction(const lm_texels *tx, const site *s, int k) {
+    if (k < AROUND)
+        return madd(scale(s->axes[0], STEPS[k].x), s->axes[1], STEPS[k].y);
+    return scale(tx->scene->faces[s->triangle].normal, COVER * lm_texels_width(tx, s->triangle));
+}
+
+static void probe(const lm_texels *tx, site *sites, unsigned lanes) {
+    lm_packet packet;
+    for (int k = 0; lanes && k <= UP; k++) {
+        for (int lane = 0; lane < LM_LANES; lane++) {
+            const site *s = &sites[lanes >> lane & 1 ? lane : 0];
+            lm_packet_set(&packet, lane, s->origin, probe_direction(tx, s, k), REACH,
+                          lanes >> lane & 1);
+        }
+        lm_trace_packet(tx->scene, &packet, INFINITY);
+        for (int lane = 0; lane < LM_LANES; lane++)
+            if (lanes >> lane & 1)
+                sites[lane].probes[k] = lm_packet_hit(tx->scene, &packet, lane);
+    }
+}
+
+/* The point of a site's own chart that lies `distance` along probe k; no triangle if the chart
+ * has ended there. */
+static lm_hit step_on_chart(const lm_texels *tx, const site *s, int k, float distance) {
+    const lm_patch *patch = lm_texels_patch(tx, s->triangle);
+    vec2 place = lm_patch_place(patch, s->at);
+    place = (vec2){place.x + STEPS[k].x * distance, place.y + STEPS[k].y * distance};
+    lm_hit hit = {.triangle = s->triangle, .at = lm_barycentric(patch->corners, place)};
+    if (lm_inside(hit.at, 0))
+        return hit;
+    vec3 up = probe_direction(tx, s, UP);
+    vec3 above = add(madd(s->origin, probe_direction(tx, s, k), distance), up);
+    hit = lm_trace(tx->scene, above, scale(up, -1), 4, 0);
+    if (hit.triangle >= 0 && lm_texels_patch(tx, hit.triangle)->chart != patch->chart)
+        hit.triangle = -1;
+    return hit;
+}
+
+static bool is_buried(const lm_texels *tx, const site *s) {
+    return lm_is_buried(tx->scene, s->origin, tx->scene->faces[s->triangle].normal,
+                        NEAR * lm_texels_width(tx, s->triangle));
+}
+
+/* Moves a site along probe k if that puts it on its chart and in the open. */
+static bool try_move(const lm_texels *tx, site *s, int k, float distance, bool was_buried) {
+    lm_hit hit = step_on_chart(tx, s, k, distance);
+    if (hit.triangle < 0)
+        return false;
+    site moved;
+    settle(tx, &moved, hit.triangle, hit.at);
+    if (lm_trace(tx->scene, moved.origin, probe_direction(tx, &moved, UP), REACH, INFINITY)
+                .triangle >= 0 ||
+        (was_buried && is_buried(tx, &moved)))
+        return false;
+    settle(tx, s, hit.triangle, hit.at);
+    return true;
+}
+
+/* Takes a buried site through the nearest wall that has the open behind it. */
+static bool push_out(const lm_texels *tx, site *s) {
+    lm_ranked exits[2 * AROUND];
+    int count = 0;
+    for (int k = 0; k < AROUND; k++)
+        if (s->probes[k].triangle >= 0) {
+            float size = sqrtf(dot2(STEPS[k], STEPS[k]));
+            exits[count++] = (lm_ranked){s->probes[k].distance * size, k};
+            /* The first wall may be an inner one, of two solids that overlap. */
+            exits[count++] = (lm_ranked){2 * size, AROUND + k};
+        }
+    qsort(exits, count, sizeof *exits, lm_rank_order);
+    for (int i = 0; i < count; i++) {
+        int k = exits[i].index % AROUND;
+        float distance = exits[i].index < AROUND ? s->probes[k].distance : REACH;
+        if (try_move(tx, s, k, distance + CLEARANCE, true))
+            return true;
+    }
+    return false;
+}
+
+/* Returns the flags of the move that it made, if any. */
+static unsigned bring_into_the_open(const lm_texels *tx, site *s) {
+    bool behind = false;
+    for (int k = 0; k < AROUND; k++)
+        behind |= s->probes[k].triangle >= 0 && !s->probes[k].front;
+    if (behind && is_buried(tx, s))
+        return push_out(tx, s) ? LM_MOVED : 0;
+    for (int k = 0; s->probes[UP].triangle >= 0 && k < AROUND; k++)
+        if (s->probes[k].triangle < 0 && try_move(tx, s, k, 1, false))
+            return LM_MOVED | LM_UNCOVERED;
+    return 0;
+}
+
+/* The mean height of the corners' tangent planes above the point (Hanika 2021). */
+static float bulge(const lm_scene *scene, const site *s) {
+    vec3 flat = scene->faces[s->triangle].normal, point = lm_scene_point(scene, s->triangle, s->at);
+    float weights[3] = {1 - s->at.x - s->at.y, s->at.x, s->at.y}, height = 0;
+    for (int k = 0; k < 3; k++) {
+        vec3 n = scene->normals[scene->corners[3 * (size_t)s->triangle + k]];
+        float below = dot(sub(lm_scene_corner(scene, s->triangle, k), point), n);
+        if (dot(n, flat) < 0.9999f)
+            height += weights[k] * maxf(below * dot(n, flat), 0);
+    }
+    if (height == 0)
+        return 0;
+    /* Never through whatever is above. */
+    lm_hit hit = lm_trace(scene, s->origin, flat, 2 * height, INFINITY);
+    return hit.distance / 2;
+}
+
+static vec3 mean_albedo(const lm_texels *tx, const site *s) {
+    const lm_material *material = lm_scene_material(tx->scene, s->triangle);
+    const lm_patch *patch = lm_texels_patch(tx, s->triangle);
+    vec2 centre = lm_patch_place(patch, s->at);
+    int samples = material->color_texture >= 0 ? 6 : 1;
+    vec3 sum = splat(0);
+    float total = 0;
+    for (int i = 0; i < samples; i++) {
+        vec2 at = s->at, offset = lm_plastic(i);
+        if (i > 0)
+            lm_nearest(patch->corners,
+                       (vec2){centre.x + offset.x - 0.5f, centre.y + offset.y - 0.5f}, &at);
+        lm_surface surface = lm_scene_surface(tx->scene, s->triangle, at);
+        float weight = surface.coverage + 1e-3f;
+        sum = madd(sum, lm_albedo(material, &surface), weight);
+        total += weight;
+    }
+    return scale(sum, 1 / total);
+}
+
+static void describe(const lm_texels *tx, const site *s, lm_texel *texel) {
+    const lm_scene *scene = tx->scene;
+    texel->triangle = s->triangle;
+    texel->origin = s->origin;
+    texel->normal = lm_scene_normal(scene, s->triangle, s->at);
+    texel->bulge = bulge(scene, s);
+    vec3 albedo = mean_albedo(tx, s);
+    for (int k = 0; k < 3; k++)
+        texel->albedo[k] = (uint16_t)(clampf(component(albedo, k), 0, 1) * 65535 + 0.5f);
+    float half[2] = {0.5f, 0.5f};
+    for (int k = 0; k < AROUND; k++) {
+        const lm_hit *hit = &s->probes[k];
+        if (hit->triangle < 0) {
+            texel->flags |= k < 4 ? LM_OPEN << k : 0;
+            continue;
+        }
+        for (int axis = 0; axis < 2; axis++)
+            if (k >= 4 || k % 2 == axis)
+                half[axis] = minf(half[axis], 0.95f * hit->distance);
+        if (fabsf(dot(scene->faces[hit->triangle].normal, scene->faces[s->triangle].normal)) > 0.8f)
+            continue;
+        texel->flags |= k < 4 ? LM_WALLED << k : 0;
+        if (!(texel->flags & LM_CUT) && (hit->distance < 0.5f || texel->flags & LM_MOVED) &&
+            step_on_chart(tx, s, k, hit->distance + CLEARANCE).triangle >= 0)
+            texel->flags |= LM_CUT;
+    }
+    for (int axis = 0; axis < 2; axis++)
+        texel->footprint[axis] = (uint8_t)(half[axis] * 510);
+}
+
+void lm_texels_place(lm_texels *tx, int32_t begin, int32_t end) {
+    for (int32_t block = begin; block < end; block++) {
+        lm_texel *texels = tx->texels + (size_t)block * LM_LANES;
+        int count = lm_block_size(tx->count, block);
+        site sites[LM_LANES];
+        for (int lane = 0; lane < count; lane++) {
+            lm_texel *texel = &texels[lane];
+            int x = texel->pixel % tx->size, y = texel->pixel / tx->size % tx->size;
+            vec2 at = {0, 0}, centre = {(float)x + CENTRE.x, (float)y + CENTRE.y};
+            float outside = lm_nearest(lm_texels_patch(tx, texel->triangle)->corners, centre, &at);
+            texel->flags = outside > 0 ? LM_MOVED : 0;
+            settle(tx, &sites[lane], texel->triangle, at);
+        }
+        probe(tx, sites, (1u << count) - 1);
+        unsigned moved = 0;
+        for (int lane = 0; lane < count; lane++) {
+            unsigned flags = bring_into_the_open(tx, &sites[lane]);
+            texels[lane].flags |= flags;
+            moved |= (flags ? 1u : 0u) << lane;
+        }
+        probe(tx, sites, moved);
+        for (int lane = 0; lane < count; lane++)
+            describe(tx, &sites[lane], &texels[lane]);
+    }
+}

@@ -1,0 +1,51 @@
+#include "survey.h"
+
+#include "trace.h"
+
+/* Of this many rays, a far front costs one strike and open sky two. */
+#define RAYS 16
+#define STRIKES 3
+#define LEAST_BACKS 5
+
+bool lm_is_buried(const lm_scene *scene, vec3 origin, vec3 normal, float near) {
+    int strikes = 0, backs = 0;
+    for (int i = 0; i < RAYS && strikes <= STRIKES; i++) {
+        vec3 direction = lm_cosine_direction(normal, ((float)i + 0.5f) / RAYS, lm_golden(i + 1));
+        lm_hit hit = lm_trace(scene, origin, direction, INFINITY, INFINITY);
+        /* Nothing is buried in foliage. */
+        if (hit.triangle < 0 || lm_scene_material(scene, hit.triangle)->alpha_mode == LM_MASK)
+            strikes += 2;
+        else if (hit.front)
+            strikes += hit.distance > near;
+        else
+            backs++;
+    }
+    return strikes <= STRIKES && backs >= LEAST_BACKS;
+}
+
+static bool side_is_buried(const lm_scene *scene, int32_t triangle, float side) {
+    static const vec2 points[] = {{0.33f, 0.33f}, {0.01f, 0.01f}, {0.98f, 0.01f}, {0.01f, 0.98f},
+                                  {0.5f, 0.01f},  {0.01f, 0.5f},  {0.49f, 0.5f}};
+    vec3 normal = scale(scene->faces[triangle].normal, side);
+    for (size_t i = 0; i < sizeof points / sizeof *points; i++)
+        if (!lm_is_buried(scene, lm_scene_origin(scene, triangle, points[i], side), normal, 0))
+            return false;
+    return true;
+}
+
+void lm_survey(const lm_scene *scene, int32_t begin, int32_t end, uint8_t *flags) {
+    for (int32_t t = begin; t < end; t++) {
+        flags[t] = 0;
+        if (lm_has_area(&scene->faces[t]) && side_is_buried(scene, t, 1))
+            flags[t] = LM_FRONT_BURIED | (side_is_buried(scene, t, -1) ? LM_BACK_BURIED : 0);
+    }
+}
+
+void lm_survey_cast(const lm_scene *scene, const vec3 *origins, const vec3 *directions,
+                    int32_t begin, int32_t end, int32_t *triangles, float *distances) {
+    for (int32_t i = begin; i < end; i++) {
+        lm_hit hit = lm_trace(scene, origins[i], directions[i], INFINITY, 0);
+        triangles[i] = hit.triangle;
+        distances[i] = hit.triangle < 0 || hit.front ? hit.distance : -hit.distance;
+    }
+}
