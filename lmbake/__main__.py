@@ -1,0 +1,5 @@
+"""`python -m lmbake`."""
+
+from .cli import run
+
+run()

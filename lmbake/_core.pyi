@@ -1,0 +1,188 @@
+"""The kernels. Arrays must be C-contiguous and of exactly the type named; the headers in csrc/
+give each contract. A function that ends in `begin, end` fills that range of its outputs, counted
+in blocks of LANES texels unless it says otherwise.
+
+A term is (texels, 4) float32: irradiance / pi in RGB, and its variance.
+"""
+
+from typing import Any, NewType
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Floats = NDArray[np.float32]
+_Ints = NDArray[np.int32]
+_Bytes = NDArray[np.uint8]
+_Links = NDArray[np.uint32]
+_Vector = tuple[float, ...]
+#: Rays, bounces, picks for each ray, occlusion distance, seed.
+_Gather = tuple[int, int, float, float, int]
+
+SceneHandle = NewType("SceneHandle", object)
+LightsHandle = NewType("LightsHandle", object)
+TexelsHandle = NewType("TexelsHandle", object)
+SeamsHandle = NewType("SeamsHandle", object)
+CacheHandle = NewType("CacheHandle", object)
+
+LANES: int
+
+def scene(
+    positions: _Floats,
+    normals: _Floats,
+    uvs: _Floats | None,
+    emission_uvs: _Floats | None,
+    colors: _Floats | None,
+    triangles: _Ints,
+    material_ids: _Ints,
+    materials: tuple[Any, ...],
+    textures: tuple[Any, ...],
+    threads: int,
+    /,
+) -> SceneHandle:
+    """Borrows the arrays. Materials and textures list the fields of their structs in order."""
+
+def lights(scene: SceneHandle, lamps: tuple[Any, ...], sky: _Floats, /) -> LightsHandle:
+    """Each lamp lists the fields of lm_lamp in order."""
+
+def cast(
+    scene: SceneHandle,
+    origins: _Floats,
+    directions: _Floats,
+    triangles: _Ints,
+    distances: _Floats,
+    begin: int,
+    end: int,
+    /,
+) -> None:
+    """Over rays. A back is hit at a negative distance."""
+
+def survey(scene: SceneHandle, flags: _Bytes, begin: int, end: int, /) -> None:
+    """Over triangles: 1 where the front is buried, 3 where the back is too."""
+
+def weld(keys: _Ints, /) -> _Ints:
+    """For each row, the first row that equals it."""
+
+def charts(
+    positions: _Floats,
+    normals: _Floats,
+    triangles: _Ints,
+    zones: _Ints,
+    texels: _Floats,
+    max_extent: float,
+    /,
+) -> tuple[_Ints, _Floats]:
+    """Each triangle's chart, and its corners' places there."""
+
+def pack(
+    corners: _Floats, starts: _Ints, sizes: _Ints, width: int, paged: bool, /
+) -> tuple[_Ints, int]:
+    """Each chart's x, y and quarter turns; and the rows used."""
+
+def coverage(
+    positions: _Floats,
+    triangles: _Ints,
+    places: _Floats,
+    pages: _Ints,
+    size: int,
+    page_count: int,
+    /,
+) -> tuple[int, int, int, int]:
+    """Pixels that are covered, covered twice, read beside a chart, and read by two charts."""
+
+def texels(
+    scene: SceneHandle, places: _Floats, pages: _Ints, size: int, page_count: int, /
+) -> tuple[TexelsHandle, int]: ...
+def place(texels: TexelsHandle, begin: int, end: int, /) -> None: ...
+def link(texels: TexelsHandle, links: _Links, begin: int, end: int, /) -> None: ...
+def double_links(links: _Links, doubled: _Links, begin: int, end: int, /) -> None: ...
+def seams(texels: TexelsHandle, /) -> SeamsHandle: ...
+def find_seams(seams: SeamsHandle, begin: int, end: int, /) -> None:
+    """Over triangles."""
+
+def finish_seams(seams: SeamsHandle, /) -> None: ...
+def direct(
+    texels: TexelsHandle,
+    lights: LightsHandle,
+    settings: tuple[int, int, float, bool, int],
+    term: _Floats,
+    begin: int,
+    end: int,
+    /,
+) -> None: ...
+def cache(
+    texels: TexelsHandle, links: _Links, size: int, rays: int, /
+) -> tuple[CacheHandle, int, _Ints]:
+    """The cache, its number of cells, and each texel's cell."""
+
+def trace_cache(
+    cache: CacheHandle,
+    lights: LightsHandle,
+    settings: _Gather,
+    direct: _Floats,
+    found: _Floats,
+    bounced: _Floats,
+    begin: int,
+    end: int,
+    /,
+) -> None:
+    """Over blocks of cells."""
+
+def bounce_cache(
+    cache: CacheHandle, light: _Floats, bounced: _Floats, begin: int, end: int, /
+) -> None:
+    """Over blocks of cells."""
+
+def exitance(
+    texels: TexelsHandle,
+    first: _Floats,
+    second: _Floats,
+    exitance: _Floats,
+    begin: int,
+    end: int,
+    /,
+) -> None: ...
+def bounce(
+    texels: TexelsHandle,
+    lights: LightsHandle,
+    settings: _Gather,
+    exitance: _Floats,
+    found: _Floats,
+    bounced: _Floats,
+    unoccluded: _Floats,
+    begin: int,
+    end: int,
+    /,
+) -> None: ...
+def blur(
+    links: _Links,
+    settings: tuple[int, float, float],
+    term: _Floats,
+    blurred: _Floats,
+    begin: int,
+    end: int,
+    /,
+) -> None: ...
+def compose(seams: SeamsHandle, values: _Floats, channels: int, /) -> _Floats:
+    """Padded and stitched atlases of the first `channels` of each texel's values."""
+
+def sides(texels: TexelsHandle, light: _Floats, pages: int, /) -> _Ints:
+    """For each texel, the one whose light it shows."""
+
+def preview(
+    scene: SceneHandle,
+    texels: TexelsHandle | None,
+    lightmap: _Floats | None,
+    ambient: _Vector,
+    sky: _Floats,
+    eye: _Vector,
+    directions: _Floats,
+    radiance: _Floats,
+    begin: int,
+    end: int,
+    /,
+) -> None:
+    """Over rays."""
+
+def encode(pixels: _Floats, gain: float, format: int, /) -> bytes: ...
+def decode_rgbe(data: bytes, width: int, height: int, /) -> _Floats: ...
+def shrink(pixels: _Bytes, width: int, height: int, /) -> _Bytes: ...

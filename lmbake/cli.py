@@ -1,0 +1,146 @@
+"""The `lmbake` command."""
+
+import argparse
+import os
+import re
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn
+
+from . import __version__, files
+from .errors import BakeError
+from .options import OPTIONS, Option, Settings, patterns, scales
+
+_REPEATED = (patterns, scales)
+
+
+def _converter(option: Option) -> Callable[[str], Any]:
+    def convert(text: str) -> Any:
+        try:
+            if option.kind in _REPEATED:
+                return option.checked([text])[0]
+            is_number = option.kind in (int, float) and re.fullmatch(r"[-+.\deE]+", text)
+            return option.checked(option.kind(text) if is_number else text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(f"{error}, not {text!r}") from None
+
+    return convert
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="lmbake", description="A lightmap baker for the web.")
+    parser.add_argument("--version", action="version", version=f"lmbake {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    bake = commands.add_parser("bake", help="unwrap a glTF scene, bake it and write MOZ_lightmap")
+    bake.add_argument("input", type=Path, help="a .gltf or .glb file")
+    demo = commands.add_parser("demo", help="bake a built-in scene; write a GLB and a picture")
+    for command, default in ((bake, "INPUT.baked.glb"), (demo, "lmbake-demo.glb")):
+        command.add_argument(
+            "-o", "--output", type=Path, metavar="FILE", help=f".glb or .gltf (default: {default})"
+        )
+        command.add_argument(
+            "--maps", type=Path, metavar="DIR", help="also write the maps as .hdr and PNG"
+        )
+        command.add_argument(
+            "--preview", type=Path, metavar="FILE", help="also write a picture, .png or .jpg"
+        )
+        command.add_argument(
+            "--report", type=Path, metavar="FILE", help="also write a report, .html"
+        )
+        command.add_argument(
+            "-q", "--quiet", action="store_true", help="print only warnings and errors"
+        )
+        for name, option in OPTIONS.items():
+            usual = getattr(Settings, name)
+            command.add_argument(
+                f"--{name.replace('_', '-')}",
+                type=_converter(option),
+                action="append" if option.kind in _REPEATED else "store",
+                metavar=option.metavar or "|".join(option.choices),
+                help=option.help + ("" if usual in (None, ()) else f" (default: {usual})"),
+            )
+    return parser
+
+
+def _bake(args: argparse.Namespace) -> None:
+    options = {name: value for name in OPTIONS if (value := getattr(args, name)) is not None}
+    is_demo = args.command == "demo"
+    output = args.output or (
+        Path("lmbake-demo.glb")
+        if is_demo
+        else Path(args.input.parent, f"{args.input.stem}.baked.glb")
+    )
+    files.check_output(output, ".glb", ".gltf")
+    picture = args.preview or (output.with_suffix(".png") if is_demo else None)
+    for path, suffixes in ((picture, (".png", ".jpg", ".jpeg")), (args.report, (".html", ".htm"))):
+        if path:
+            files.check_output(path, *suffixes)
+
+    from .driver import bake
+    from .gltf.reader import load
+
+    start, camera = time.perf_counter(), None
+    if is_demo:
+        from . import demo
+
+        scene, camera, options = demo.scene(), demo.CAMERA, demo.OPTIONS | options
+    else:
+        scene = load(args.input)
+    reading = time.perf_counter() - start
+    result = bake(scene, progress=not args.quiet, **options)
+    # The scene goes last, so that it is not replaced by a run that then fails.
+    if args.maps:
+        result.save_maps(args.maps)
+    if picture:
+        result.save_preview(picture, camera)
+    result.save(output)
+    if args.report:
+        from .report import write_report
+
+        write_report(result, output, args.report)
+    summary = result.summary
+    summary.seconds = {"read": reading} | summary.seconds
+    if args.quiet:
+        sys.stderr.writelines(f"lmbake: warning: {warning}\n" for warning in summary.warnings)
+    else:
+        written = (str(path) for path in (output, picture, args.maps, args.report) if path)
+        print(f"{summary}\nWrote    {', '.join(written)}")
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Run the command and return its exit status."""
+    words = sys.argv[1:] if arguments is None else arguments
+    # argparse would take the "-30,45" of "--sun -30,45" for an option.
+    joined = re.sub(r"(^|\0)(--[a-z-]+)\0(?=-[\d.])", r"\1\2=", "\0".join(words))
+    args = _parser().parse_args(joined.split("\0") if words else [])
+    try:
+        _bake(args)
+    except KeyboardInterrupt:
+        print("lmbake: cancelled", file=sys.stderr)
+        return 130
+    except BakeError as error:
+        message = str(error)
+    except OSError as error:
+        message = (
+            f"cannot write {error.filename}: {error.strerror}" if error.filename else str(error)
+        )
+    except MemoryError:
+        message = "out of memory; try a smaller --size or --density"
+    else:
+        return 0
+    print(f"lmbake: {message}", file=sys.stderr)
+    return 1
+
+
+def run() -> NoReturn:
+    """The entry point."""
+    # NumPy's own threads would only cost start-up time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    status = main()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    # At once: a cancelled kernel need not finish, nor memory be freed piece by piece.
+    os._exit(status)

@@ -1,0 +1,1 @@
+"""The second UV set: where each triangle's light is kept."""

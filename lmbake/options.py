@@ -1,0 +1,186 @@
+"""Every option, with its default, range and help text. The command, `bake` and Blender share it.
+
+Blender imports this file, so it needs only the standard library.
+"""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+from .errors import MAX_ATLAS_SIDE, MAX_VALUE, BakeError
+
+#: Gather rays and shadow rays for each texel.
+PRESETS = {"draft": (12, 8), "standard": (48, 32), "final": (256, 128)}
+
+
+class Option(NamedTuple):
+    """How one field of `Settings` is checked and shown."""
+
+    help: str
+    kind: Callable[[Any], Any] = str
+    low: float = 0
+    high: float = MAX_VALUE
+    choices: tuple[str, ...] = ()
+    metavar: str | None = None
+    #: The last step that can change it: "bake", "compose" or "save".
+    step: str = "bake"
+
+    def checked(self, value: Any) -> Any:
+        """The value in its usual form. Raises ValueError with the reason if there is none."""
+        if self.choices and not (isinstance(value, str) and value in self.choices):
+            raise ValueError(f"must be one of {', '.join(self.choices)}")
+        if self.kind in (int, float):
+            wanted = "a whole number" if self.kind is int else "a number"
+            fits = isinstance(value, Integral if self.kind is int else Real)
+            if not fits or isinstance(value, bool) or not self.low <= value <= self.high:
+                raise ValueError(f"must be {wanted} from {self.low:.10g} to {self.high:.10g}")
+        return self.kind(value)
+
+
+def _numbers(value: Any) -> tuple[float, ...]:
+    """The numbers in text such as "1,2", in a flat sequence or in one number; else none."""
+    try:
+        parts = value.split(",") if isinstance(value, str) else value
+        return tuple(map(float, [parts] if isinstance(parts, Real) else parts))
+    except (TypeError, ValueError):
+        return ()
+
+
+def _sky(value: Any) -> Any:
+    if isinstance(value, os.PathLike) or getattr(value, "ndim", 0) == 3:
+        return value
+    color = _numbers(value)
+    if not color and isinstance(value, str):
+        return value
+    if len(color) not in (1, 3) or not all(0 <= c <= MAX_VALUE for c in color):
+        raise ValueError("must be R,G,B, none of them negative, or a panorama")
+    return color * (3 // len(color))
+
+
+def _sun(value: Any) -> tuple[float, ...]:
+    sun = _numbers(value)
+    sun = (*sun, 3.0) if len(sun) == 2 else sun
+    if len(sun) != 3 or not (abs(sun[0]) <= 360 and abs(sun[1]) <= 90 and 0 <= sun[2] <= MAX_VALUE):
+        raise ValueError("must be azimuth (up to 360), elevation (up to 90) and perhaps strength")
+    return sun
+
+
+def patterns(value: Any) -> tuple[str, ...]:
+    """One name pattern or several."""
+    found = (value,) if isinstance(value, str) else value
+    if not isinstance(found, list | tuple) or not all(isinstance(p, str) for p in found):
+        raise ValueError("must be a name pattern or a list of them")
+    return tuple(found)
+
+
+def scales(value: Any) -> tuple[tuple[str, float], ...]:
+    """Factors by name pattern, from a mapping, pairs or "PATTERN=FACTOR" texts."""
+    items = list(value.items()) if isinstance(value, Mapping) else value
+    try:
+        pairs = (p.rsplit("=", 1) if isinstance(p, str) else p for p in items)
+        return tuple((str(name), TEXEL_SCALE.checked(float(factor))) for name, factor in pairs)
+    except (TypeError, ValueError):
+        raise ValueError("must give each name pattern a factor from 0.01 to 100") from None
+
+
+TEXEL_SCALE = Option("How dense an object's texels are beside the others'", float, 0.01, 100)
+
+
+def _option(default: Any, *args: Any, **more: Any) -> Any:
+    return field(default=default, metadata={"option": Option(*args, **more)})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The options of a bake. `lmbake bake --help` and docs/options.md describe each one."""
+
+    size: int | None = _option(
+        None, "Atlas side in texels (default: 256 to 2048, for about 20 texels per metre)",
+        int, 16, MAX_ATLAS_SIDE, metavar="N")  # fmt: skip
+    density: float | None = _option(
+        None, "Texels per metre, in as many atlases as that needs", float, 1e-6, 1e6, metavar="D")  # fmt: skip
+    uv: str = _option(
+        "auto", "auto keeps a second UV set that is a valid layout; keep changes no UV; new unwraps",
+        choices=("auto", "keep", "new"))  # fmt: skip
+    quality: str = _option("standard", "Preset of the ray counts", choices=tuple(PRESETS))
+    rays: int | None = _option(
+        None, "Gather rays for each texel, for the sky and bounces", int, 1, 65536, metavar="N")  # fmt: skip
+    direct_rays: int | None = _option(
+        None, "Shadow rays for each texel and lamp, where a shadow has its edge",
+        int, 1, 65536, metavar="N")  # fmt: skip
+    bounces: int | None = _option(
+        None, "How often light is reflected; 0 for never (default: until stable)",
+        int, 0, 1000, metavar="N")  # fmt: skip
+    sky: Any = _option(
+        None, "Radiance of a uniform sky, or an .hdr or .exr panorama", _sky, metavar="R,G,B|FILE")  # fmt: skip
+    sun: tuple[float, ...] | None = _option(
+        None, "Add a sun: degrees clockwise from -Z, degrees above the horizon, irradiance (3)",
+        _sun, metavar="AZIMUTH,ELEVATION[,STRENGTH]")  # fmt: skip
+    sun_angle: float | None = _option(
+        None, "Width in degrees of suns that have none", float, 0, 90, metavar="DEGREES")  # fmt: skip
+    lamp_radius: float = _option(
+        0.0, "Radius of point and spot lamps that have none", float, metavar="METRES")  # fmt: skip
+    lights: str = _option(
+        "baked", "indirect leaves the scene's lamps live and bakes only their bounces",
+        choices=("baked", "indirect"))  # fmt: skip
+    light_units: str = _option(
+        "auto", "blender divides lamps by 683, to undo Blender's default export; gltf does not",
+        choices=("auto", "gltf", "blender"))  # fmt: skip
+    exclude: tuple[str, ...] = _option(
+        (), "Objects that cast shadows but get no lightmap", patterns, metavar="PATTERN")  # fmt: skip
+    ignore: tuple[str, ...] = _option(
+        (), "Objects to leave out of the bake altogether", patterns, metavar="PATTERN")  # fmt: skip
+    include: tuple[str, ...] = _option(
+        (), "Objects that get a lightmap even if animated, hidden or unlit",
+        patterns, metavar="PATTERN")  # fmt: skip
+    texel_scale: tuple[tuple[str, float], ...] = _option(
+        (), "Give objects denser or sparser texels", scales, metavar="PATTERN=FACTOR")  # fmt: skip
+    ao_distance: float = _option(
+        1.0, "Reach of ambient occlusion", float, 1e-6, metavar="METRES")  # fmt: skip
+    ao_strength: float = _option(
+        0.0, "How much ambient occlusion darkens indirect light", float, 0, 1,
+        metavar="S", step="compose")  # fmt: skip
+    blur_direct: float | None = _option(
+        None, "Blur of direct light in texels; 0 for none (default: adapts to the noise)",
+        float, 0, 64, metavar="R", step="compose")  # fmt: skip
+    blur_indirect: float | None = _option(
+        None, "Blur of indirect light in texels; 0 for none (default: adapts to the noise)",
+        float, 0, 64, metavar="R", step="compose")  # fmt: skip
+    exposure: float = _option(
+        0.0, "Brighten the lightmap by this many stops", float, -20, 20,
+        metavar="STOPS", step="compose")  # fmt: skip
+    target: str = _option("hubs", "The consumer to write for", choices=("hubs",), step="save")
+    materials: str = _option(
+        "auto", "auto makes matte materials unlit, which Hubs shows alike on every device",
+        choices=("auto", "lit", "unlit"), step="save")  # fmt: skip
+    threads: int | None = _option(
+        None, "Threads to use (default: one for each core)", int, 1, 1024, metavar="N")  # fmt: skip
+    seed: int = _option(0, "Seed of the random numbers", int, 0, 2**32 - 1, metavar="N")
+
+    def __post_init__(self) -> None:
+        for item in fields(self):
+            value = getattr(self, item.name)
+            if value is None and item.default is None:
+                continue
+            try:
+                object.__setattr__(self, item.name, OPTIONS[item.name].checked(value))
+            except ValueError as error:
+                raise BakeError(f"{item.name} {error}, not {value!r}") from None
+
+    def changed(self, steps: tuple[str, ...], options: dict[str, Any]) -> "Settings":
+        """A copy with new values for options that belong to these steps."""
+        allowed = [name for name, option in OPTIONS.items() if option.step in steps]
+        for name in options.keys() - allowed:
+            raise TypeError(f"unexpected option {name!r}; the options are {', '.join(allowed)}")
+        return replace(self, **options)
+
+    @property
+    def ray_counts(self) -> tuple[int, int]:
+        """Gather rays and shadow rays for each texel."""
+        rays, direct_rays = PRESETS[self.quality]
+        return self.rays or rays, self.direct_rays or direct_rays
+
+
+OPTIONS: dict[str, Option] = {item.name: item.metadata["option"] for item in fields(Settings)}

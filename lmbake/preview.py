@@ -1,0 +1,187 @@
+"""Pictures of a baked scene, by casting rays at it, and the places to take them from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from . import _core, panoramas
+from .arrays import Array, finite, sphere_points, unit
+from .errors import MAX_IMAGE_SIDE, BakeError
+from .lamps import PointLight, SpotLight, Sun, frame
+from .lighting import Lighting
+from .texels import Texels
+from .workers import Workers
+
+EYE_HEIGHT = 1.6
+#: Places tried in search of one to stand on.
+CANDIDATES = 96
+#: Points of a pixel that a picture averages.
+SAMPLES = ((0.125, 0.375), (0.625, 0.125), (0.875, 0.625), (0.375, 0.875))
+#: How sharp a lamp is in an environment map, as the power of a cosine.
+LAMP_SHARPNESS = 200
+
+
+@dataclass(frozen=True)
+class Camera:
+    """A view from `eye` toward `target`, `fov` degrees high."""
+
+    eye: Any
+    target: Any
+    fov: float = 60.0
+
+
+def developed(radiance: Array) -> Array:
+    """Linear pixels from 0 to 1, exposed for their middle tones and with highlights rolled off."""
+    levels = radiance[::4, ::4].mean(-1)
+    typical = np.quantile(levels[levels > 0], 0.6) if levels.any() else 1
+    exposed = radiance * np.float32(0.33 / typical)
+    return exposed / np.sqrt(1 + exposed**2)
+
+
+@dataclass(frozen=True)
+class View:
+    """A baked world, ready to be looked at. Cameras are in the scene's own coordinates."""
+
+    texels: Texels
+    lightmap: Array
+    lighting: Lighting
+    #: The exposure that the lightmap already has.
+    gain: float
+    workers: Workers
+
+    def _radiance(self, eye: Array, directions: Array, sky: Array) -> Array:
+        rays = np.ascontiguousarray(directions, np.float32)
+        radiance, lightmap = np.empty_like(rays), self.lightmap
+        # The core knows emitters and the sky as they were baked, before the exposure.
+        if self.gain != 1:
+            lightmap = lightmap / np.float32(self.gain)
+        some = lightmap[:, ::16, ::16].reshape(-1, 3)
+        ambient = some.sum(0) / max(some.any(1).sum(), 1)
+        self.workers.run(
+            _core.preview, rays.size // 3, self.texels.world.tracer(self.workers),
+            self.texels.handle, lightmap, tuple(ambient), sky, tuple(eye), rays.reshape(-1, 3),
+            radiance.reshape(-1, 3), step=4096,
+        )  # fmt: skip
+        return radiance * np.float32(self.gain)
+
+    def picture(self, camera: Camera, width: int, height: int) -> Array:
+        """The radiance that a camera sees."""
+        eye, target = (
+            finite("a camera's place", p, (3,), dtype=float) for p in (camera.eye, camera.target)
+        )
+        finite("a picture's size", (width, height), (2,), 1, MAX_IMAGE_SIDE)
+        pitch = (
+            2 * np.tan(np.radians(finite("a camera's fov", camera.fov, (), 0.01, 179)) / 2) / height
+        )
+        if (eye == target).all():
+            raise BakeError("a camera's eye and target must differ")
+        ahead = unit(target - eye)
+        right, up, back = frame(ahead, np.cross(ahead, (0, 1, 0))).T.astype(np.float32)
+        total = np.zeros((height, width, 3), np.float32)
+        for x, y in SAMPLES:
+            across = ((np.arange(width) + x - width / 2) * pitch).astype(np.float32)[:, None]
+            down = ((np.arange(height) + y - height / 2) * pitch).astype(np.float32)[:, None, None]
+            rays = unit(across * right - back - down * up)
+            total += self._radiance(eye - self.texels.world.centre, rays, self.lighting.sky)
+        return total / len(SAMPLES)
+
+    @cached_property
+    def _bounds(self) -> tuple[Array, float]:
+        """The centre and radius of where the triangles are, but for a wide ground's few."""
+        world = self.texels.world
+        points = world.positions[world.triangles[:: 1 + len(world.triangles) // 2000]].reshape(
+            -1, 3
+        )
+        points = np.sort(points, axis=0)
+        low, high = points[len(points) // 100], points[-1 - len(points) // 100]
+        return (low + high) / 2, max(float(np.linalg.norm(high - low)) / 2, 1e-9)
+
+    @cached_property
+    def _standpoints(self) -> tuple[Array, Array]:
+        """Places at eye height over a floor, the roomiest indoors first, and how enclosed each is."""
+        world, (centre, radius) = self.texels.world, self._bounds
+        rows = np.arange(len(world.triangles))[:: 1 + len(world.triangles) // 50_000]
+        floors = world.area_vectors[rows, 1] * (
+            world.area_vectors[rows, 1] > 0.9 * world.areas[rows]
+        )
+        covered = np.cumsum(floors.clip(0, radius**2 / 4))
+        rows = rows[
+            np.searchsorted(covered, covered[-1] * (np.arange(CANDIDATES) + 0.5) / CANDIDATES)
+        ]
+        u, v = (np.arange(CANDIDATES)[:, None] * step % 1 for step in (0.7548777, 0.5698403))
+        a, b, c = (world.positions[world.triangles[rows, k]] for k in range(3))
+        feet = a + np.sqrt(u) * ((1 - v) * (b - a) + v * (c - a))
+        tall = min(EYE_HEIGHT, radius / 3) if radius < 200 else radius / 100
+        feet[:, 1] += tall / 100
+        _, headroom = world.cast(self.workers, feet, np.array([0, 1, 0]))
+        eyes = feet + np.minimum(tall, np.abs(headroom) * 0.6)[:, None] * (0, 1, 0)
+        eyes = np.concatenate([eyes, [centre + (0, radius, 0)]])
+        around = sphere_points(64)
+        hits, distances = world.cast(self.workers, eyes[:, None], around)
+        fronts = (hits >= 0) & (distances > 0)
+        elbow_room = np.quantile(np.minimum(np.abs(distances), radius), 0.15, axis=1) / tall
+        away = np.linalg.norm(eyes - centre, axis=1) / radius
+        scores = (
+            fronts.mean(1)
+            - 2 * (distances < 0).mean(1)
+            + 0.3 * np.minimum(elbow_room, 1)
+            - 0.2 * away
+        )
+        order = np.argsort(-scores, kind="stable")
+        return eyes[order], fronts.mean(1)[order]
+
+    def cameras(self) -> list[Camera]:
+        """Two views from inside and one from outside; that one first if there is no inside."""
+        world, (centre, radius) = self.texels.world, self._bounds
+        eyes, enclosed = self._standpoints
+        turns = np.arange(32) * np.pi / 16
+        level = np.stack([np.cos(turns), 0 * turns, np.sin(turns)], 1)
+        hits, distances = world.cast(self.workers, eyes[0], level)
+        depths = np.minimum(np.abs(distances), radius)
+        views = np.where(hits >= 0, depths, radius / 4)
+        best = int(np.argmax(sum(np.roll(views, k) for k in range(-3, 4))))
+        cameras = []
+        for ahead in (best, (best + 14) % 32):
+            # Step back, to take in more.
+            eye = (
+                world.centre
+                + eyes[0]
+                - level[ahead] * 0.7 * min(depths[(ahead + 16) % 32], radius / 2)
+            )
+            cameras.append(Camera(eye, eye + level[ahead] - (0, 0.12, 0)))
+        outside = world.centre + centre + radius * np.array([1.0, 0.95, 1.6])
+        cameras.insert(2 if enclosed[0] > 0.65 else 0, Camera(outside, world.centre + centre, 50))
+        return cameras
+
+    def environment(self, height: int) -> Array:
+        """A panorama from the best standpoint, with the baked lamps that shine on it as soft spots."""
+        world, eye, rays = self.texels.world, self._standpoints[0][0], panoramas.directions(height)
+        fine = panoramas.directions(2 * height)
+        sky = panoramas.shrunk(self.lighting.sky, height)
+        radiance = panoramas.shrunk(self._radiance(eye, fine, sky), height)
+        beams = [
+            _beam(lamp, eye + world.centre) for lamp in self.lighting.lamps if lamp.mode == "baked"
+        ]
+        for toward, distance, light in sorted(beams, key=lambda beam: -beam[2].sum())[:16]:
+            if abs(world.cast(self.workers, eye[None], toward)[1][0]) >= 0.999 * distance:
+                lobe = (
+                    (rays @ toward).clip(0) ** LAMP_SHARPNESS * (LAMP_SHARPNESS + 1) / (2 * np.pi)
+                )
+                radiance += lobe[..., None] * light * self.gain
+        return radiance
+
+
+def _beam(lamp: Any, point: Array) -> tuple[Array, float, Array]:
+    """The way to a lamp, its distance, and about the irradiance that it gives a point."""
+    light = lamp.color * lamp.intensity
+    if isinstance(lamp, Sun):
+        return -lamp.direction, np.inf, light
+    assert isinstance(lamp, PointLight)
+    toward, distance = unit(lamp.position - point), float(np.linalg.norm(lamp.position - point))
+    outside = isinstance(lamp, SpotLight) and -toward @ lamp.direction < np.cos(
+        np.radians(lamp.outer_angle)
+    )
+    missed = outside or 0 < lamp.range < distance
+    return toward, distance, light * (0 if missed else 1 / max(distance, 1) ** lamp.decay)

@@ -1,0 +1,248 @@
+"""What a bake gives."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from . import _core, compose, files, images, preview
+from .arrays import Array
+from .layout.kept import median_texel, uv_areas
+from .layout.plan import Layout
+from .lighting import Lighting
+from .options import Settings
+from .progress import shown
+from .scene import Scene
+from .summary import Remarks, Summary
+from .texels import Texels
+from .tracing import Terms, trace
+from .workers import Progress, Workers
+from .world import World
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """All of a bake that more rays or another blur do not change."""
+
+    scene: Scene
+    #: For each of the scene's objects its number in the world, or -1.
+    in_world: list[int]
+    world: World
+    layout: Layout
+    texels: Texels
+    lighting: Lighting
+    lights: _core.LightsHandle
+    remarks: Remarks
+
+    @property
+    def has_live(self) -> bool:
+        """Whether some lamps are baked only for their bounces."""
+        return any(lamp.mode == "indirect" for lamp in self.lighting.lamps)
+
+
+@dataclass(frozen=True)
+class Unwrapped:
+    """One object's place in the atlases, triangle by triangle.
+
+    These are the mesh's own triangles in order, unless some were cut or given a back.
+    """
+
+    #: (n, 3, 2): the corners' UVs, with the origin top left.
+    uv: Array
+    #: (n,): each triangle's atlas, or -1 if it has no lightmap.
+    atlas: Array
+    #: (n,): the mesh's triangle that it comes from, and whether it shows that one's back.
+    source: Array
+    back: Array
+    #: (n, 3, 3): the corners as weights of the source's corners; None if none was cut.
+    weights: Array | None
+    #: Copies of a mesh that have the same `block` have the same (uv - offset) / scale.
+    #: It is -1 for an object that is laid out on its own.
+    block: int
+    scale: Array
+    offset: Array
+
+
+class Result:
+    """A baked scene. Its maps are float32 irradiance / pi, with the first row at v = 0."""
+
+    def __init__(self, stage: Stage, terms: Terms, settings: Settings, workers: Workers) -> None:
+        self._stage, self._terms = stage, terms
+        maps = compose.light_maps(stage.texels, terms, settings, workers)
+        self.scene = stage.scene
+        self.settings = settings
+        #: (atlases, height, width, 3): light straight from lamps, emitters and the sky.
+        self.direct = maps.direct
+        #: The same for light that has bounced.
+        self.indirect = maps.indirect
+        #: Their sum, which is what gets saved.
+        self.lightmap = maps.direct + maps.indirect
+        self._seconds = workers.seconds
+        self._saved = Remarks()
+
+    @cached_property
+    def ao(self) -> Array:
+        """(atlases, height, width): ambient occlusion, 1 in the open and 0 where closed in."""
+        with Workers(self.settings.threads) as workers:
+            return compose.occlusion_map(self._stage.texels, self._terms, self.settings, workers)
+
+    @property
+    def size(self) -> int:
+        """The side of an atlas in texels."""
+        return self._stage.layout.size
+
+    @property
+    def keeps_uv(self) -> bool:
+        """Whether the layout is the one that the scene came with."""
+        return self._stage.layout.unchanged
+
+    @property
+    def lamp_factor(self) -> float:
+        """What the scene's glTF lamps were multiplied by, for their units."""
+        return self._stage.lighting.factor
+
+    def unwrapped(self, index: int) -> Unwrapped | None:
+        """The layout of `scene.objects[index]`, or None if it has no lightmap."""
+        world, layout, number = self._stage.world, self._stage.layout, self._stage.in_world[index]
+        if number < 0:
+            return None
+        own = slice(world.starts[number], world.starts[number + 1])
+        if layout.pages[own].max() < 0:
+            return None
+        weights = None if world.cuts is None else world.cuts[own]
+        if weights is not None and (weights == np.eye(3)).all():
+            weights = None
+        return Unwrapped(
+            layout.uv[own], layout.pages[own], world.sources[own], world.backs[own], weights,
+            int(layout.blocks[number]), layout.scales[number], layout.offsets[number],
+        )  # fmt: skip
+
+    def densities(self) -> dict[str, float]:
+        """Texels per metre by the name of each lightmapped object."""
+        world, layout = self._stage.world, self._stage.layout
+        lit = layout.pages >= 0
+        texels, areas = (world.per_object(a * lit) for a in (uv_areas(layout.uv), world.areas))
+        chosen = np.flatnonzero(areas)
+        values = layout.size * np.sqrt(texels[chosen] / areas[chosen])
+        return dict(zip(world.names(chosen), values.tolist(), strict=True))
+
+    @property
+    def summary(self) -> Summary:
+        """Time by stage, atlas use, texel density, and all that was assumed; after `save`, that too."""
+        world, layout, remarks = self._stage.world, self._stage.layout, self._stage.remarks
+        lit = layout.pages >= 0
+        texels = uv_areas(layout.uv)[lit]
+        dark = (
+            [] if self.lightmap.any() else ["No light reaches any surface; the lightmap is black."]
+        )
+        return Summary(
+            notes=remarks.notes + self._saved.notes,
+            warnings=remarks.warnings + dark + self._saved.warnings,
+            objects=int((world.per_object(lit) > 0).sum()),
+            triangles=int(lit.sum()),
+            atlases=layout.atlases,
+            size=layout.size,
+            coverage=float(texels.sum(dtype=float)) / layout.atlases,
+            density=layout.size / median_texel(texels, world.areas[lit]),
+            rays=self._terms.rays,
+            seconds=dict(self._seconds),
+        )
+
+    def __repr__(self) -> str:
+        return str(self.summary)
+
+    def compose(self, **options: Any) -> Result:
+        """A new result with other `blur_direct`, `blur_indirect`, `ao_strength` or `exposure`.
+
+        It traces nothing.
+        """
+        settings = self.settings.changed(("compose",), options)
+        with Workers(settings.threads) as workers:
+            workers.seconds = {k: v for k, v in self._seconds.items() if k not in _AFTER_TRACING}
+            return Result(self._stage, self._terms, settings, workers)
+
+    def refine(self, rays: int | None = None, *, progress: Progress | bool | None = None) -> Result:
+        """A new result with `rays` more gather rays for each texel; by default, twice as many.
+
+        Shadow rays grow in proportion.
+        """
+        stage, (first_rays, first_direct) = self._stage, self.settings.ray_counts
+        extra = replace(self.settings, rays=self._terms.rays if rays is None else rays)
+        direct_rays = round(first_direct * extra.ray_counts[0] / first_rays)
+        extra = replace(extra, direct_rays=min(max(direct_rays, 1), 65536))
+        seed = (self.settings.seed + self._terms.traces * 0x9E3779B9) % 2**32
+        with shown(progress) as report, Workers(extra.threads, report) as workers:
+            workers.seconds = {k: v for k, v in self._seconds.items() if k not in _AFTER_TRACING}
+            terms = trace(stage.texels, stage.lights, stage.has_live, extra, seed, workers)
+            return Result(stage, self._terms + terms, self.settings, workers)
+
+    def preview(
+        self, camera: preview.Camera | None = None, width: int = 960, height: int = 600
+    ) -> Array:
+        """The baked scene as (height, width, 3) linear radiance; by default, from a good place."""
+        with Workers(self.settings.threads) as workers:
+            view = self._view(workers)
+            return view.picture(camera or view.cameras()[0], width, height)
+
+    def cameras(self) -> list[preview.Camera]:
+        """A few views that show the scene well, the best first."""
+        with Workers(self.settings.threads) as workers:
+            return self._view(workers).cameras()
+
+    def environment(self, height: int = 64) -> Array:
+        """A panorama of the baked scene and its lamps from where people would stand."""
+        with Workers(self.settings.threads) as workers:
+            return self._view(workers).environment(height)
+
+    def _view(self, workers: Workers) -> preview.View:
+        stage, gain = self._stage, 2**self.settings.exposure
+        return preview.View(stage.texels, self.lightmap, stage.lighting, gain, workers)
+
+    def save(self, path: files.PathLike, **options: Any) -> None:
+        """Write the scene with its lightmap as `.glb` or `.gltf`; options are `target` and `materials`.
+
+        The path may be that of the input. If anything fails, a file that is there stays whole.
+        """
+        from .targets import hubs
+
+        path = files.check_output(path, ".glb", ".gltf")
+        settings, remarks = self.settings.changed(("save",), options), Remarks()
+        with Workers(settings.threads) as workers:
+            with workers.stage("encode"):
+                document = hubs.convert(self, settings, workers, remarks)
+            with workers.stage("write"):
+                files.write(path, document.serialise(binary=path.suffix.lower() == ".glb"))
+        self._saved, self._seconds = remarks, self._seconds | workers.seconds
+
+    def save_maps(self, folder: files.PathLike) -> None:
+        """Write `lightmap`, `direct`, `indirect` and `ao` into a folder, as `.hdr` and sRGB PNG.
+
+        With several atlases the names end in `_0`, `_1` and so on.
+        """
+        maps = {"lightmap": self.lightmap, "direct": self.direct, "indirect": self.indirect}
+        maps["ao"] = np.broadcast_to(self.ao[..., None], self.lightmap.shape)
+
+        def write(name: str, pixels: Array, form: images.Format) -> None:
+            files.write(Path(folder, f"{name}.{form.name.lower()}"), [images.encode(pixels, form)])
+
+        with Workers(self.settings.threads) as workers:
+            calls = [
+                workers.start(write, f"{name}_{i}" if len(atlases) > 1 else name, pixels, form)
+                for name, atlases in maps.items()
+                for i, pixels in enumerate(atlases)
+                for form in (images.Format.PNG, images.Format.HDR)
+            ]
+            workers.finish(*calls)
+
+    def save_preview(self, path: files.PathLike, camera: preview.Camera | None = None) -> None:
+        """Write `preview` as a `.png` or `.jpg`, exposed and tone-mapped for looking at."""
+        path = files.check_output(path, ".png", ".jpg", ".jpeg")
+        form = images.Format.PNG if path.suffix.lower() == ".png" else images.Format.JPEG
+        files.write(path, [images.encode(preview.developed(self.preview(camera)), form)])
+
+
+_AFTER_TRACING = ("blur", "compose", "encode", "write")

@@ -1,0 +1,1 @@
+"""Targets: each writes a Result in the way that one consumer reads."""

@@ -1,0 +1,199 @@
+"""Reads a baked file as a viewer does. It shares no code with lmbake."""
+
+import base64
+import io
+import json
+import re
+import struct
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+TYPES = {5120: "i1", 5121: "u1", 5122: "i2", 5123: "u2", 5125: "u4", 5126: "f4"}
+WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
+
+
+def decode_rgbe(data):
+    """As three.js does."""
+    size = re.search(rb"-Y (\d+) \+X (\d+)\n", data)
+    height, width = map(int, size.groups())
+    at, planes = size.end(), bytearray()
+    for row in range(height):
+        assert data[at : at + 2] == b"\2\2"
+        at += 4
+        while len(planes) < 4 * width * (row + 1):
+            count = data[at]
+            planes += (
+                data[at + 1 : at + 2] * (count - 128)
+                if count > 128
+                else data[at + 1 : at + 1 + count]
+            )
+            at += 2 if count > 128 else 1 + count
+    rgbe = (
+        np.frombuffer(planes, np.uint8).reshape(height, 4, width).transpose(0, 2, 1).astype(float)
+    )
+    return rgbe[..., :3] * 2 ** (rgbe[..., 3:] - 128) / 255
+
+
+def bilinear(image, uv):
+    size = np.array(image.shape[1::-1])
+    place = np.clip(np.asarray(uv, float) * size - 0.5, 0, size - 1)
+    low = place.astype(int)
+    high, (fx, fy) = np.minimum(low + 1, size - 1), np.moveaxis(place - low, -1, 0)[..., None]
+    rows = [
+        image[y, low[..., 0]] * (1 - fx) + image[y, high[..., 0]] * fx
+        for y in (low[..., 1], high[..., 1])
+    ]
+    return rows[0] * (1 - fy) + rows[1] * fy
+
+
+def local_matrix(node):
+    if "matrix" in node:
+        return np.reshape(node["matrix"], (4, 4)).T.astype(float)
+    *axis, w = node.get("rotation", (0, 0, 0, 1))
+    skew = np.cross(np.eye(3), axis)
+    matrix = np.eye(4)
+    matrix[:3, :3] = (np.eye(3) + 2 * w * skew + 2 * skew @ skew) * node.get("scale", 1)
+    matrix[:3, 3] = node.get("translation", 0)
+    return matrix
+
+
+@dataclass
+class Surface:
+    """One primitive of one node, with counter-clockwise corners in world space."""
+
+    name: str
+    primitive: dict
+    material: dict
+    indices: np.ndarray
+    corners: np.ndarray
+    uv: np.ndarray | None
+
+    @property
+    def lightmap(self):
+        return self.material.get("extensions", {}).get("MOZ_lightmap")
+
+    @property
+    def area_vectors(self):
+        a, b, c = self.corners.transpose(1, 0, 2)
+        return np.cross(b - a, c - a) / 2
+
+
+class File:
+    def __init__(self, path):
+        self.path, data = Path(path), Path(path).read_bytes()
+        if data[:4] == b"glTF":
+            length = struct.unpack_from("<I", data, 12)[0]
+            self.json, self.data = json.loads(data[20 : 20 + length]), data[28 + length :]
+        else:
+            self.json = json.loads(data)
+            self.data = base64.b64decode(self.json["buffers"][0]["uri"].split(",")[1])
+        self.texture = cache(self._texture)
+        self.surfaces = list(
+            self._walk(self.json["scenes"][self.json.get("scene", 0)]["nodes"], np.eye(4), "")
+        )
+
+    def view(self, index):
+        view = self.json["bufferViews"][index]
+        return self.data[view.get("byteOffset", 0) :][: view["byteLength"]]
+
+    def image(self, index):
+        return self.view(self.json["images"][index]["bufferView"])
+
+    def accessor(self, index):
+        accessor = self.json["accessors"][index]
+        dtype, width = np.dtype(TYPES[accessor["componentType"]]), WIDTHS[accessor["type"]]
+        stride = self.json["bufferViews"][accessor["bufferView"]].get(
+            "byteStride", width * dtype.itemsize
+        )
+        data, shape = self.view(accessor["bufferView"]), (accessor["count"], width)
+        values = np.ndarray(
+            shape, dtype, data, accessor.get("byteOffset", 0), (stride, dtype.itemsize)
+        )
+        return values / np.iinfo(dtype).max if accessor.get("normalized") else values
+
+    def _texture(self, index, png=False):
+        texture = self.json["textures"][index]
+        if png:
+            return np.asarray(Image.open(io.BytesIO(self.image(texture["source"])))) / 255
+        return decode_rgbe(self.image(texture["extensions"]["MOZ_texture_rgbe"]["source"]))
+
+    def _walk(self, indices, parent, name):
+        for node in (self.json["nodes"][index] for index in indices):
+            matrix, own = parent @ local_matrix(node), node.get("name", name)
+            for primitive in (
+                self.json["meshes"][node["mesh"]]["primitives"] if "mesh" in node else ()
+            ):
+                if primitive.get("mode", 4) == 4:
+                    yield self._surface(own, primitive, matrix)
+            yield from self._walk(node.get("children", ()), matrix, own)
+
+    def _surface(self, name, primitive, matrix):
+        attributes = primitive["attributes"]
+        points = self.accessor(attributes["POSITION"]) @ matrix[:3, :3].T + matrix[:3, 3]
+        order = (
+            self.accessor(primitive["indices"])
+            if "indices" in primitive
+            else np.arange(len(points))
+        )
+        order = order.reshape(-1, 3)[:, :: -1 if np.linalg.det(matrix) < 0 else 1]
+        uv = self.accessor(attributes["TEXCOORD_1"])[order] if "TEXCOORD_1" in attributes else None
+        material = self.json["materials"][primitive["material"]] if "material" in primitive else {}
+        return Surface(name, primitive, material, order, points[order], uv)
+
+    def named(self, name=None):
+        found = [s for s in self.surfaces if s.name == name or (name is None and s.lightmap)]
+        assert found, f"no surface {name}"
+        return found
+
+    def atlas(self, surface, png=False):
+        """Irradiance / pi, by what Hubs does with the intensity on a desktop."""
+        unlit = "KHR_materials_unlit" in surface.material["extensions"]
+        gain = surface.lightmap["intensity"] / (1 if unlit else np.pi)
+        return self.texture(surface.lightmap["index"], png) * gain
+
+    def irradiance(self, points, normal=(0, 1, 0), name=None):
+        """At points that lie on surfaces which face about along `normal`."""
+        points = np.atleast_2d(np.asarray(points, float))
+        normal = np.broadcast_to(normal, points.shape)
+        best, values = np.full(len(points), np.inf), np.zeros((len(points), 3))
+        for surface in self.named(name):
+            vectors = surface.area_vectors
+            solid = vectors.any(1)
+            corners, vectors = surface.corners[solid], vectors[solid]
+            arms = corners - points[:, None, None]
+            weights = (
+                (np.cross(np.roll(arms, -1, 2), np.roll(arms, -2, 2)) * vectors[:, None])
+                .sum(-1)
+                .clip(0)
+            )
+            weights /= weights.sum(-1, keepdims=True)
+            misses = np.linalg.norm((weights[..., None] * arms).sum(2), axis=-1)
+            misses[
+                normal @ vectors.T
+                <= 0.5 * np.linalg.norm(vectors, axis=1) * np.linalg.norm(normal, axis=1)[:, None]
+            ] = np.inf
+            rows, nearest = np.arange(len(points)), misses.argmin(1)
+            uv = (weights[rows, nearest, :, None] * surface.uv[solid][nearest]).sum(1)
+            better = misses[rows, nearest] < best
+            best[better] = misses[rows, nearest][better]
+            values[better] = bilinear(self.atlas(surface), uv[better])
+        reach = max(np.ptp(s.corners, axis=(0, 1)).max() for s in self.named(name))
+        assert best.max() < 1e-3 * reach, "a point is on no surface"
+        return np.pi * values
+
+    def everywhere(self, name=None, steps=12):
+        """Points all over the surfaces, edges and corners too; their normals; and their irradiance."""
+        i, j = np.tril_indices(steps + 1)
+        weights = np.stack([steps - i, i - j, j], 1) / steps
+        parts = []
+        for surface in self.named(name):
+            vectors = surface.area_vectors
+            solid = vectors.any(1)
+            normals = vectors[solid] / np.linalg.norm(vectors[solid], axis=1, keepdims=True)
+            light = np.pi * bilinear(self.atlas(surface), weights @ surface.uv[solid])
+            parts.append((weights @ surface.corners[solid], np.repeat(normals, len(i), 0), light))
+        return tuple(np.concatenate([part[k].reshape(-1, 3) for part in parts]) for k in range(3))
