@@ -56,27 +56,51 @@ def to_linear(srgb: Any) -> Array:
     return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
 
 
-def _check_size(*sides: int) -> None:
-    check_limit("its side", max(sides), MAX_IMAGE_SIDE)
+def _opened(data: bytes) -> Any:
+    from PIL import Image
+
+    # Our own limit stands in for Pillow's, which is below it.
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or 2**62, MAX_IMAGE_SIDE**2)
+    return Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "WEBP", "AVIF", "GIF", "BMP", "DDS"))
+
+
+def _radiance_size(data: bytes) -> re.Match[bytes]:
+    size = re.search(rb"\n\r?\n-Y +(\d{1,9}) +\+X +(\d{1,9})\r?\n", data[:65536])
+    if not size:
+        raise ValueError("it has no size line of the form -Y height +X width")
+    return size
+
+
+def _size(data: bytes) -> tuple[int, int]:
+    kind = media_type(data)
+    if kind == RADIANCE:
+        size = _radiance_size(data)
+        return int(size[2]), int(size[1])
+    if kind == EXR:
+        import OpenEXR
+
+        low, high = OpenEXR.File(io.BytesIO(data), header_only=True).header()["dataWindow"]
+        return tuple((high - low + 1).tolist())
+    return struct.unpack_from("<II", data, 20) if kind == "image/ktx2" else _opened(data).size
+
+
+def size_of(data: bytes) -> tuple[int, int]:
+    """The width and height of an image; zero if it cannot be read."""
+    try:
+        return _size(data)
+    except (OSError, ValueError, struct.error):
+        return 0, 0
 
 
 def _bytes(data: bytes, longest: int) -> Array:
-    from PIL import Image
-
     if media_type(data) == "image/ktx2":
         import alktx2
 
-        _check_size(*struct.unpack_from("<II", data, 20))
         data = alktx2.decode_ktx2_to_bytes(data, format="png")[0]
-    # Our own limit stands in for Pillow's, which is below it.
-    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or 2**62, MAX_IMAGE_SIDE**2)
-    image: Image.Image = Image.open(
-        io.BytesIO(data), formats=("PNG", "JPEG", "WEBP", "AVIF", "GIF", "BMP", "DDS")
-    )
-    _check_size(*image.size)
+    image = _opened(data)
     image.draft("RGB", (2 * longest, 2 * longest))
     if image.mode.startswith("I"):  # Pillow would clip 16-bit grey instead of scaling it.
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        image = image.point(lambda value: value / 257)
     pixels = np.asarray(image.convert("RGBA"))
     if max(image.size) <= longest:
         return pixels
@@ -86,20 +110,12 @@ def _bytes(data: bytes, longest: int) -> Array:
 def _floats(data: bytes) -> Array:
     kind = media_type(data)
     if kind == RADIANCE:
-        size = re.search(rb"\n\r?\n-Y +(\d{1,9}) +\+X +(\d{1,9})\r?\n", data[:65536])
-        if not size:
-            raise ValueError("it has no size line of the form -Y height +X width")
-        height, width = map(int, size.groups())
-        _check_size(width, height)
-        return _core.decode_rgbe(data[size.end() :], width, height)
+        return _core.decode_rgbe(data[_radiance_size(data).end() :], *_size(data))
     if kind == EXR:
         import OpenEXR
 
-        low, high = OpenEXR.File(io.BytesIO(data), header_only=True).header()["dataWindow"]
-        _check_size(*(high - low + 1))
         channels = OpenEXR.File(io.BytesIO(data)).channels()
-        colored = (c.pixels for c in channels.values() if c.pixels.ndim == 3)
-        pixels = next(colored, None)
+        pixels = next((c.pixels for c in channels.values() if c.pixels.ndim == 3), None)
         return np.stack([channels["Y"].pixels] * 3, -1) if pixels is None else pixels[..., :3]
     return to_linear(np.arange(256) / 255)[_bytes(data, 2048)[..., :3]]
 
@@ -108,7 +124,8 @@ def _decoded(name: str, decoder: Any, data: bytes | memoryview, *args: int) -> A
     if not media_type(data):
         raise BakeError(f"{name} is not an image of a kind that lmbake reads")
     try:
-        return np.asarray(decoder(bytes(data), *args))
+        check_limit("its side", max(_size(data := bytes(data))), MAX_IMAGE_SIDE)
+        return np.asarray(decoder(data, *args))
     except MemoryError:
         raise
     except Exception as error:  # Each decoder has exceptions of its own.

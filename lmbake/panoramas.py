@@ -14,9 +14,9 @@ def directions(height: int, width: int | None = None) -> Array:
     return np.stack(np.broadcast_arrays(*parts), -1).astype(np.float32)
 
 
-def shrunk(panorama: Array, height: int) -> Array:
+def shrunk(panorama: Array, height: int, width: int | None = None) -> Array:
     """A panorama averaged down to at most `height` rows, so that a small sun keeps its energy."""
-    for axis, size in enumerate((height, 2 * height)):
+    for axis, size in enumerate((height, width or 2 * height)):
         if panorama.shape[axis] > size:
             edges = np.arange(size + 1) * panorama.shape[axis] // size
             counts = np.diff(edges).astype(np.float32).reshape(-1, *[1] * (2 - axis))

@@ -121,14 +121,14 @@ class Result:
             int(layout.blocks[number]), layout.scales[number], layout.offsets[number],
         )  # fmt: skip
 
-    def densities(self) -> dict[str, float]:
-        """Texels per metre by the name of each lightmapped object."""
+    def densities(self) -> list[tuple[str, float]]:
+        """The name and the texels per metre of each lightmapped object."""
         world, layout = self._stage.world, self._stage.layout
         lit = layout.pages >= 0
         texels, areas = (world.per_object(a * lit) for a in (uv_areas(layout.uv), world.areas))
         chosen = np.flatnonzero(areas)
         values = layout.size * np.sqrt(texels[chosen] / areas[chosen])
-        return dict(zip(world.names(chosen), values.tolist(), strict=True))
+        return list(zip(world.names(chosen), values.tolist(), strict=True))
 
     @property
     def summary(self) -> Summary:

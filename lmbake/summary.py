@@ -27,15 +27,18 @@ class Summary(Remarks):
     #: Seconds by stage.
     seconds: dict[str, float] = field(default_factory=dict)
 
-    def __str__(self) -> str:
+    @property
+    def figures(self) -> str:
+        """The figures alone, as text."""
         stages = ", ".join(f"{name} {seconds:.2f}" for name, seconds in self.seconds.items())
-        lines = [
+        return (
             f"Baked    {self.triangles:,} triangles in {self.objects:,} "
-            f"object{'s' * (self.objects != 1)}, {self.rays:,} rays a texel",
+            f"object{'s' * (self.objects != 1)}, {self.rays:,} rays a texel\n"
             f"Atlas    {self.atlases} of {self.size} x {self.size}, {self.coverage:.0%} used, "
-            f"{self.density:.3g} texels per metre",
-            f"Time     {sum(self.seconds.values()):.2f} s: {stages}",
-            *(f"Note     {note}" for note in self.notes),
-            *(f"Warning  {warning}" for warning in self.warnings),
-        ]
-        return "\n".join(lines)
+            f"{self.density:.3g} texels per metre\n"
+            f"Time     {sum(self.seconds.values()):.2f} s: {stages}"
+        )
+
+    def __str__(self) -> str:
+        notes = (f"Note     {note}" for note in self.notes)
+        return "\n".join([self.figures, *notes, *(f"Warning  {each}" for each in self.warnings)])

@@ -10,7 +10,9 @@ from .cutting import cut_objects
 
 #: Each ring is this much wider than the one inside it, with texels this much larger.
 WIDER = 3
-COARSER = 3.5
+COARSER = 4
+#: How much larger the texels of the innermost ring may be than those of what stands on it.
+NEAR_COARSER = 2
 #: The ground outside the innermost ring has this many times the area of all the rest.
 OUTSIZED = 3
 
@@ -29,7 +31,7 @@ def _find(world: World, lamps: Array) -> tuple[Array, Array, Array] | None:
     last = np.concatenate([high[~ground], lamps]).max(0)
     centre = (first + last) / 2
     # Room for the shadows of what stands there.
-    reach = (last - first) / 2 + max(2 * (last - first)[1], 0.1 * (last - first).max())
+    reach = (last - first) / 2 + max(1.5 * (last - first)[1], 0.05 * (last - first).max())
     ground &= world.lit
     upward = world.area_vectors[:, 1]
     roofs = -upward[ground & (upward < 0) & (low[:, 1] > centre[1])].sum()
@@ -66,5 +68,8 @@ def thin_out(world: World, lamps: Array, remarks: Remarks) -> tuple[World, Array
     ground = np.flatnonzero(ground[rows])
     away = (np.abs(world.centroids(ground) - centre) / reach)[:, ::2].max(1)
     weights = np.ones(len(rows))
-    weights[ground] = COARSER ** -np.ceil(np.log(away.clip(1)) / np.log(WIDER)).clip(0, rings)
+    # Even the innermost ring should not take more texels than all that stands on it.
+    others = world.areas[world.lit].sum() - world.areas[ground].sum()
+    near = max(np.sqrt(min(others / (4 * reach[0] * reach[2]), 1)), 1 / NEAR_COARSER)
+    weights[ground] = near * COARSER ** -np.ceil(np.log(away.clip(1)) / np.log(WIDER)).clip(0, rings)
     return world, rows, weights

@@ -17,7 +17,7 @@ from .sizes import LARGEST, USUAL_DENSITY, check_texels, nearest_side, side_for
 #: its charts that another chart reads, and of its surface that has no area in it.
 OVERLAP, CONTESTED, COLLAPSED = 0.002, 0.05, 0.001
 #: The share of its own bounding box that an object's layout must fill to be worth keeping.
-LEAST_FILL = 0.2
+LEAST_FILL = 0.35
 CROWDED = "its charts are too close together"
 
 
