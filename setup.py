@@ -3,6 +3,7 @@
 import os
 import sys
 from pathlib import Path
+from typing import ClassVar
 
 import numpy
 from setuptools import Extension, setup
@@ -19,6 +20,7 @@ lmbake needs {what}, which was not found. Install it and try again:
 
 If it is installed elsewhere, list the folders that hold include/ and lib/ in LMBAKE_PREFIX.
 """
+EMBREE_CREDIT = "lmbake uses Embree and oneTBB, copyright Intel Corporation, under Apache-2.0."
 
 
 def prefixes() -> list[Path]:
@@ -39,26 +41,54 @@ def find(what: str, *headers: str) -> tuple[Path, Path]:
     sys.exit(MISSING.format(what=what))
 
 
+def embree_notice(prefix: Path) -> str:
+    """The licences that the packager of Embree, and of the TBB that it loads, ships with them."""
+    patterns = (
+        "share/doc/libembree-dev/copyright", "share/doc/libtbb12/copyright", "share/embree/copyright",
+        "share/licenses/embree*/*", "share/doc/embree?/*.txt", "opt/embree/*.txt",
+    )  # fmt: skip
+    texts = [p.read_text("utf-8", "replace") for pattern in patterns for p in prefix.glob(pattern)]
+    # Debian's files only point to the text of the Apache licence.
+    texts += [p.read_text() for p in prefix.glob("share/common-licenses/Apache-2.0")]
+    return "\n\n".join([EMBREE_CREDIT, *texts])
+
+
 class BuildCore(build_ext):
     """Looks for the libraries only when compiling, so that a source archive needs neither."""
+
+    user_options: ClassVar = [*build_ext.user_options, ("list-flags=", None, "only write the flags to a file")]
+    list_flags = None
 
     def build_extension(self, ext: Extension) -> None:
         embree, header = find("Embree 3.13 or 4", "embree4/rtcore.h", "embree3/rtcore.h")
         _, stb = find("stb_image_write", "stb/stb_image_write.h", "stb_image_write.h")
         ext.define_macros.append(("LM_EMBREE", header.parent.name[-1]))
-        ext.include_dirs += [numpy.get_include(), str(embree / "include"), str(stb.parent)]
+        ext.include_dirs += [numpy.get_include(), str(stb.parent)]
         ext.libraries.append(header.parent.name)
         if embree != Path("/usr"):
+            ext.include_dirs.append(str(embree / "include"))
             ext.library_dirs.append(str(embree / "lib"))
+        if self.list_flags:
+            flags = [f"-isystem{folder}" for folder in (*ext.include_dirs, *self.include_dirs)]
+            flags += [f"-D{name}={value}" for name, value in ext.define_macros]
+            Path(self.list_flags).parent.mkdir(exist_ok=True)
+            Path(self.list_flags).write_text(" ".join(["-std=c11", *flags]))
+            return
         if self.compiler.compiler_type == "msvc":
             ext.extra_compile_args += ["/std:c11", "/O2", "/fp:precise"]
         else:
             # No contraction: a fused multiply-add would make the bytes depend on the processor.
             ext.extra_compile_args += ["-std=c11", "-O3", "-ffp-contract=off", "-fno-math-errno"]
-            ext.extra_compile_args += ["-fno-trapping-math", "-fvisibility=hidden"]
+            ext.extra_compile_args += ["-fno-trapping-math", "-fno-wrapv", "-fvisibility=hidden"]
             ext.extra_link_args += [f"-Wl,-rpath,{folder}" for folder in ext.library_dirs]
             ext.libraries.append("m")
         super().build_extension(ext)
+
+        notices = Path(self.build_lib, "lmbake", "notices")
+        notices.mkdir(exist_ok=True)
+        (notices / "embree.txt").write_text(embree_notice(embree), "utf-8")
+        source = stb.read_text("utf-8")
+        (notices / "stb.txt").write_text(source[source.rindex("This software is available") :], "utf-8")
 
 
 setup(

@@ -2,24 +2,10 @@
 #pragma once
 #include "texels.h"
 
-/* One vector for each lane. */
-typedef struct {
-    float x[LM_LANES], y[LM_LANES], z[LM_LANES];
-} lm_vectors;
-
-static inline vec3 lm_lane(const lm_vectors *v, int lane) {
-    return (vec3){v->x[lane], v->y[lane], v->z[lane]};
-}
-
-static inline void lm_set_lane(lm_vectors *v, int lane, vec3 value) {
-    v->x[lane] = value.x;
-    v->y[lane] = value.y;
-    v->z[lane] = value.z;
-}
-
 typedef struct {
     int count; /* lanes past it repeat the last texel */
     lm_vectors origin, normal, face_normal;
+    lm_vectors across, down; /* the sides of its footprint */
     /* A point of the unit square that shifts the texel's samples. Neighbours' shifts interleave,
      * so that their errors cancel under a blur. */
     float shift_u[LM_LANES], shift_v[LM_LANES];
@@ -32,6 +18,8 @@ static inline void lm_block_set(lm_block *block, int lane, const lm_texels *texe
     lm_set_lane(&block->origin, lane, texel->origin);
     lm_set_lane(&block->normal, lane, texel->normal);
     lm_set_lane(&block->face_normal, lane, texels->scene->faces[texel->triangle].normal);
+    lm_set_lane(&block->across, lane, splat(0));
+    lm_set_lane(&block->down, lane, splat(0));
     /* The steps minimise what Gaussians of 0.8 to 3.2 texels leave of an edge's sampling error. */
     uint32_t x = texel->pixel % texels->size, y = texel->pixel / texels->size;
     block->shift_u[lane] = lm_unit(x * 0x7ffc4494u + y * 0xe21df19fu + lm_hash(seed, 1));
@@ -42,23 +30,42 @@ static inline void lm_block_set(lm_block *block, int lane, const lm_texels *texe
 static inline void lm_block_load(lm_block *block, const lm_texels *texels, int32_t number,
                                  uint32_t seed) {
     block->count = lm_block_size(texels->count, number);
-    for (int lane = 0; lane < LM_LANES; lane++)
-        lm_block_set(block, lane, texels, number * LM_LANES + mini(lane, block->count - 1), seed);
+    int32_t triangle = -1;
+    vec3 axes[2] = {{0}};
+    for (int lane = 0; lane < LM_LANES; lane++) {
+        int32_t index = number * LM_LANES + mini(lane, block->count - 1);
+        const lm_texel *texel = &texels->texels[index];
+        lm_block_set(block, lane, texels, index, seed);
+        if (texel->triangle != triangle)
+            lm_texels_axes(texels, triangle = texel->triangle, axes);
+        lm_set_lane(&block->across, lane, scale(axes[0], (float)texel->footprint[0] / 255));
+        lm_set_lane(&block->down, lane, scale(axes[1], (float)texel->footprint[1] / 255));
+    }
 }
 
-/* The mean of a sequence of samples, and its variance. Successive samples are neighbours in a
- * stratified set, so their differences measure the error that stratification leaves. */
+/* The point of a lane's footprint at `spot`, which is from -0.5 to 0.5. */
+static inline vec3 lm_block_point(const lm_block *block, int lane, vec2 spot) {
+    vec3 origin = madd(lm_lane(&block->origin, lane), lm_lane(&block->across, lane), spot.x);
+    return madd(origin, lm_lane(&block->down, lane), spot.y);
+}
+
+/* For each lane, the sum of a sequence of samples and what tells its variance. Successive samples are
+ * neighbours in a stratified set, so their differences measure the error that stratification leaves. */
 typedef struct {
-    vec3 sum;
-    float last, jumps;
+    lm_vectors sum;
+    float last[LM_LANES], jumps[LM_LANES];
 } lm_tally;
 
-static inline void lm_tally_add(lm_tally *tally, vec3 sample, bool first) {
-    tally->sum = add(tally->sum, sample);
-    tally->jumps += first ? 0 : square(mean(sample) - tally->last);
-    tally->last = mean(sample);
+static inline void lm_tally_add(lm_tally *restrict tally, const lm_vectors *restrict samples, bool first) {
+    float counts = first ? 0.0f : 1.0f;
+    for (int lane = 0; lane < LM_LANES; lane++) {
+        vec3 sample = lm_lane(samples, lane);
+        lm_set_lane(&tally->sum, lane, add(lm_lane(&tally->sum, lane), sample));
+        tally->jumps[lane] += counts * square(mean(sample) - tally->last[lane]);
+        tally->last[lane] = mean(sample);
+    }
 }
 
-static inline lm_term lm_tally_term(const lm_tally *tally, float weight) {
-    return (lm_term){scale(tally->sum, weight), tally->jumps * square(weight) / 2};
+static inline lm_term lm_tally_term(const lm_tally *tally, int lane, float weight) {
+    return (lm_term){scale(lm_lane(&tally->sum, lane), weight), tally->jumps[lane] * square(weight) / 2};
 }

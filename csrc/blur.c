@@ -1,29 +1,40 @@
 #include "blur.h"
 
-/* The share of the variance that a full pass leaves. */
-#define DECAY 0.5f
-
-static inline float trust(const lm_term *a, const lm_term *b, float tolerance) {
-    if (tolerance == 0)
-        return 1;
-    float noise = tolerance * (a->variance + b->variance);
-    return noise > 0 ? 1 / (1 + square(square(mean(sub(a->light, b->light))) / noise)) : 0;
+/* 1 where a squared difference is within the noise, falling to 0 where it is clearly not. */
+static inline float trust(float difference, float noise) {
+    float ratio = square(difference) / maxf(noise, 1e-37f);
+    return 1 / (1 + square(minf(ratio, 1e9f)));
 }
 
-void lm_blur(const lm_link *links, const lm_term *term, const lm_blur_settings *settings,
-             int32_t count, int32_t begin, int32_t end, lm_term *blurred) {
-    for (int32_t i = begin * LM_LANES; i < mini(end * LM_LANES, count); i++) {
-        const lm_term *own = &term[i];
-        lm_term sum = *own;
-        float taken = 0;
-        for (int direction = settings->axis; direction < 4; direction += 2) {
-            const lm_term *other = &term[lm_link_texel(links[4 * (size_t)i + direction])];
-            float weight = settings->strength * trust(own, other, settings->tolerance);
-            sum.light = madd(sum.light, sub(other->light, own->light), weight);
-            sum.variance += (other->variance - own->variance) * weight;
-            taken += weight;
+LM_VECTORISED void lm_blur(const lm_link *links, const float *room, const lm_term *term,
+                           const lm_blur_settings *settings, int32_t count, int32_t begin, int32_t end,
+                           lm_term *blurred) {
+    lm_blur_settings s = *settings;
+    float blind = s.tolerance == 0 ? 0.0f : 1.0f, per_room = 1 / maxf(s.least_room, 1e-9f);
+    for (int32_t block = begin; block < end; block++) {
+        int size = lm_block_size(count, block);
+        lm_term own[LM_LANES], sides[2][LM_LANES], sums[LM_LANES];
+        float rooms[LM_LANES];
+        for (int lane = 0; lane < LM_LANES; lane++) {
+            size_t i = (size_t)block * LM_LANES + mini(lane, size - 1);
+            own[lane] = term[i];
+            rooms[lane] = room[i];
+            sides[0][lane] = term[lm_link_texel(links[4 * i + s.axis])];
+            sides[1][lane] = term[lm_link_texel(links[4 * i + s.axis + 2])];
         }
-        sum.variance *= 1 - 2 * taken * (1 - DECAY);
-        blurred[i] = sum;
+        for (int lane = 0; lane < LM_LANES; lane++) {
+            lm_term c = own[lane], a = sides[0][lane], b = sides[1][lane];
+            vec3 to_a = sub(a.light, c.light), to_b = sub(b.light, c.light);
+            float strength = s.strength * minf(maxf(rooms[lane], 1e-3f) * per_room, 1);
+            float wa = trust(blind * mean(to_a), s.tolerance * (c.variance + a.variance));
+            float wb = trust(blind * mean(to_b), s.tolerance * (c.variance + b.variance));
+            /* On an even slope the two cancel, and the blur does no harm. */
+            float both = trust(blind * mean(add(to_a, to_b)), s.tolerance * (2*c.variance + a.variance + b.variance) / 2);
+            wa = strength * maxf(wa, both);
+            wb = strength * maxf(wb, both);
+            float variance = c.variance + strength * (a.variance + b.variance - 2 * c.variance);
+            sums[lane] = (lm_term){madd(madd(c.light, to_a, wa), to_b, wb), variance * (1 - 2 * (wa + wb) * (1 - s.decay))};
+        }
+        memcpy(blurred + (size_t)block * LM_LANES, sums, size * sizeof *sums);
     }
 }

@@ -1,66 +1,105 @@
 #include "bounce.h"
 
-void lm_bounce_exitance(const lm_texels *tx, const lm_term *first, const lm_term *second,
-                        int32_t begin, int32_t end, lm_exitance *exitance) {
-    for (int32_t i = begin * LM_LANES; i < mini(end * LM_LANES, tx->count); i++) {
-        const lm_texel *texel = &tx->texels[i];
-        exitance[i] =
-            (lm_exitance){mul(lm_texel_albedo(texel), add(first[i].light, second[i].light)),
-                          texel->flags & LM_CUT ? -1 : lm_texels_patch(tx, texel->triangle)->chart};
+/* What one packet of gather rays brings. */
+typedef struct {
+    lm_vectors direct, bounced;
+    float distance[LM_LANES];
+    int32_t unusual[LM_LANES]; /* whether the ray has to be followed on its own */
+} haul;
+
+static inline void see_sky(const lm_sky *sky, const lm_packet *restrict packet, haul *restrict c) {
+    vec3 seen[LM_LANES];
+    int32_t pixels[LM_LANES] = {0}, width = sky->width, height = sky->height;
+    for (int lane = 0; width * height > 1 && lane < LM_LANES; lane++)
+        pixels[lane] = lm_sky_pixel(width, height, lm_packet_direction(packet, lane));
+    for (int lane = 0; lane < LM_LANES; lane++)
+        seen[lane] = sky->even[packet->rays.hit.geomID[lane] == RTC_INVALID_GEOMETRY_ID ? pixels[lane] : 0];
+    for (int lane = 0; lane < LM_LANES; lane++) {
+        bool escapes = packet->rays.hit.geomID[lane] == RTC_INVALID_GEOMETRY_ID;
+        lm_set_lane(&c->direct, lane, scale(seen[lane], escapes ? 1.0f : 0.0f));
     }
 }
 
-/* The exitance at the usual hit, on the front of a plain surface with texels; else NULL. */
-static inline const lm_exitance *look_up(const lm_texels *tx, const lm_exitance *exitance,
-                                         const lm_packet *packet, int lane) {
+/* The usual hit is on the front of a plain surface with texels. No branch depends on the hits, so
+ * all lanes' reads are under way at once. */
+static inline void look_up(const lm_exitance *exitance, bool reflects, const lm_packet *restrict packet,
+                           haul *restrict c) {
     const struct RTCHit16 *hit = &packet->rays.hit;
-    int32_t triangle = (int32_t)hit->primID[lane];
-    const lm_patch *patch = lm_texels_patch(tx, triangle);
-    const lm_material *material = lm_scene_material(tx->scene, triangle);
-    vec3 normal = {hit->Ng_x[lane], hit->Ng_y[lane], hit->Ng_z[lane]};
-    if (patch->chart < 0 || dot(normal, lm_packet_direction(packet, lane)) >= 0 ||
-        lm_material_glows(material) || lm_material_sheer(material))
-        return NULL;
-    int32_t texel = lm_texels_under(tx, patch, (vec2){hit->u[lane], hit->v[lane]});
-    return texel >= 0 && exitance[texel].chart == patch->chart ? &exitance[texel] : NULL;
+    int32_t size = exitance->texels->size, rows[LM_LANES], tags[LM_LANES];
+    vec2 places[LM_LANES];
+    int32_t pixels[LM_LANES];
+    lm_glow glows[LM_LANES];
+    for (int lane = 0; lane < LM_LANES; lane++) {
+        vec3 normal = {hit->Ng_x[lane], hit->Ng_y[lane], hit->Ng_z[lane]};
+        bool front = (hit->geomID[lane] != RTC_INVALID_GEOMETRY_ID) & (dot(normal, lm_packet_direction(packet, lane)) < 0);
+        rows[lane] = (int32_t)(hit->primID[lane] + 1) & -(int32_t)front;
+    }
+    for (int lane = 0; lane < LM_LANES; lane++) {
+        const lm_mapping *m = &exitance->mappings[rows[lane]];
+        float u = hit->u[lane], v = hit->v[lane];
+        places[lane] = (vec2){m->corner.x + m->along_u.x * u + m->along_v.x * v, m->corner.y + m->along_u.y * u + m->along_v.y * v};
+        pixels[lane] = m->first_pixel;
+        tags[lane] = m->tag;
+    }
+    for (int lane = 0; lane < LM_LANES; lane++)
+        pixels[lane] += (int32_t)clampf(places[lane].y, 0, (float)(size - 1)) * size + (int32_t)clampf(places[lane].x, 0, (float)(size - 1));
+    for (int lane = 0; lane < LM_LANES; lane++)
+        glows[lane] = exitance->pixels[pixels[lane]];
+    for (int lane = 0; lane < LM_LANES; lane++) {
+        bool usual = glows[lane].tag == tags[lane];
+        lm_set_lane(&c->bounced, lane, scale(lm_glow_radiance(glows[lane]), usual & reflects ? 1.0f : 0.0f));
+        c->distance[lane] = packet->rays.ray.tfar[lane];
+        c->unusual[lane] = !usual & (hit->geomID[lane] != RTC_INVALID_GEOMETRY_ID);
+    }
 }
 
-void lm_bounce(const lm_texels *tx, const lm_lights *lights, const lm_exitance *exitance,
-               const lm_gather_settings *settings, int32_t begin, int32_t end, lm_term *found,
-               lm_term *bounced, float *open) {
-    lm_spiral spiral = lm_spiral_of(settings->rays);
+static void follow(const lm_exitance *exitance, const lm_lights *lights, const lm_gather_settings *settings,
+                   lm_block *block, const lm_packet *packet, int lane, haul *c) {
+    const lm_texels *tx = exitance->texels;
+    lm_path path = lm_gather_follow(tx, lights, settings, block, packet, lane);
+    if (path.texel >= 0)
+        path.bounced = add(path.bounced, mul(path.weight, lm_glow_radiance(exitance->pixels[tx->texels[path.texel].pixel])));
+    lm_set_lane(&c->direct, lane, path.direct);
+    lm_set_lane(&c->bounced, lane, path.bounced);
+    c->distance[lane] = path.distance;
+}
+
+LM_VECTORISED void lm_bounce(const lm_exitance *exitance, const lm_lights *lights,
+                             const lm_gather_settings *settings, const int32_t *rays, const lm_term *coarse, int32_t begin,
+                             int32_t end, lm_term *found, lm_term *bounced, float *open) {
+    lm_packet packet = {0};
     for (int32_t number = begin; number < end; number++) {
+        lm_spiral spiral = lm_spiral_of(rays[number]);
         lm_block block;
-        lm_packet packet;
-        lm_tally direct[LM_LANES] = {0}, indirect[LM_LANES] = {0};
+        lm_tally direct = {0}, indirect = {0};
         int32_t unoccluded[LM_LANES] = {0};
-        lm_block_load(&block, tx, number, settings->seed);
-        for (int32_t i = 0; i < settings->rays; i++) {
+        lm_block_load(&block, exitance->texels, number, settings->seed);
+        int32_t wanted[LM_LANES] = {0};
+        for (size_t lane = 0, i = (size_t)number * LM_LANES; lane < (size_t)block.count; lane++, i++)
+            wanted[lane] = exitance->texels->texels[i].flags & LM_UNDER && largest(coarse[i].light) == 0 ? 0 : -1;
+        for (int32_t i = 0; i < spiral.rays; i++) {
+            haul c;
             lm_gather_aim(&block, &spiral, i, &packet);
-            lm_trace_packet(tx->scene, &packet, 0);
-            for (int lane = 0; lane < block.count; lane++) {
-                lm_path path = {.distance = packet.rays.ray.tfar[lane]};
-                const lm_exitance *quick;
-                if (packet.rays.hit.geomID[lane] == RTC_INVALID_GEOMETRY_ID) {
-                    path.direct = lm_sky_even(&lights->sky, lm_packet_direction(&packet, lane));
-                } else if (settings->bounces && (quick = look_up(tx, exitance, &packet, lane))) {
-                    path.bounced = quick->radiance;
-                } else {
-                    path = lm_gather_follow(tx, lights, settings, &block, &packet, lane);
-                    if (path.texel >= 0)
-                        path.bounced =
-                            add(path.bounced, mul(path.weight, exitance[path.texel].radiance));
-                }
-                lm_tally_add(&direct[lane], path.direct, !i);
-                lm_tally_add(&indirect[lane], path.bounced, !i);
-                unoccluded[lane] += path.distance > settings->ao_distance;
-            }
+            memcpy(packet.active, wanted, sizeof wanted);
+            lm_trace_packet(exitance->texels->scene, &packet, 0);
+            see_sky(&lights->sky, &packet, &c);
+            look_up(exitance, settings->bounces > 0, &packet, &c);
+            int32_t any = 0;
+            for (int lane = 0; lane < LM_LANES; lane++)
+                any |= c.unusual[lane];
+            for (int lane = 0; any && lane < block.count; lane++)
+                if (c.unusual[lane])
+                    follow(exitance, lights, settings, &block, &packet, lane, &c);
+            lm_tally_add(&direct, &c.direct, !i);
+            lm_tally_add(&indirect, &c.bounced, !i);
+            for (int lane = 0; lane < LM_LANES; lane++)
+                unoccluded[lane] += c.distance[lane] > settings->ao_distance;
         }
-        float share = 1 / (float)settings->rays;
         for (int lane = 0; lane < block.count; lane++) {
+            float share = wanted[lane] ? 1 / (float)spiral.rays : 0;
             size_t texel = (size_t)number * LM_LANES + lane;
-            found[texel] = lm_tally_term(&direct[lane], share);
-            bounced[texel] = lm_tally_term(&indirect[lane], share);
+            found[texel] = lm_tally_term(&direct, lane, share);
+            bounced[texel] = lm_tally_term(&indirect, lane, share);
             open[texel] = (float)unoccluded[lane] * share;
         }
     }

@@ -5,6 +5,14 @@
 #define WEIGHT_ONE 1023
 /* Rays from one member before the next takes over. */
 #define RAYS_EACH 4
+#define SWEEPS 4
+/* In texels: how far away the sky counts as being. */
+#define FARTHEST 1000.0f
+
+/* Light fades quickly along a narrow gap between texels, so a cell is no wider than that. */
+static int32_t largest_cell(const lm_texel *texel, int32_t size) {
+    return texel->flags & LM_UNDER ? size : mini(texel->headroom * texel->headroom / 64, size);
+}
 
 lm_status lm_cache_build(const lm_texels *tx, const lm_link *links, int32_t size, int32_t rays,
                          lm_cache *cache) {
@@ -20,13 +28,13 @@ lm_status lm_cache_build(const lm_texels *tx, const lm_link *links, int32_t size
     for (int32_t seed = 0; seed < tx->count; seed++) {
         if (cache->cells[seed] >= 0)
             continue;
-        int32_t start = listed;
+        int32_t start = listed, most = largest_cell(&tx->texels[seed], size);
         cache->members[listed++] = seed;
         cache->cells[seed] = cache->count;
         for (int32_t i = start; i < listed; i++)
-            for (int k = 0; k < 4 && listed - start < size; k++) {
+            for (int k = 0; k < 4 && listed - start < most; k++) {
                 int32_t next = lm_link_texel(links[4 * (size_t)cache->members[i] + k]);
-                if (cache->cells[next] < 0 &&
+                if (cache->cells[next] < 0 && !((tx->texels[next].flags ^ tx->texels[seed].flags) & LM_UNDER) && largest_cell(&tx->texels[next], size) > listed - start &&
                     dot(tx->texels[next].normal, tx->texels[seed].normal) > CELL_COSINE) {
                     cache->cells[next] = cache->count;
                     cache->members[listed++] = next;
@@ -72,35 +80,84 @@ static void load_members(const lm_cache *cache, int32_t number, int32_t round, u
     }
 }
 
-void lm_cache_trace(lm_cache *cache, const lm_lights *lights, const lm_gather_settings *settings,
-                    const lm_term *direct, int32_t begin, int32_t end, vec3 *found, vec3 *bounced) {
+/* What a block of cells has gathered so far. */
+typedef struct {
+    vec3 found[LM_LANES], bounced[LM_LANES];
+    float nearness[LM_LANES];
+} sums;
+
+static lm_record note_path(const lm_cache *cache, const lm_term *direct, lm_path *path, float chance) {
+    lm_record record = {0, 0, 0};
+    if (path->texel >= 0) {
+        vec3 weight = mul(path->weight, lm_texel_albedo(&cache->texels->texels[path->texel]));
+        record = (lm_record){cache->cells[path->texel], pack_weight(weight, chance), 0};
+        path->bounced = add(path->bounced, mul(weight, direct[path->texel].light));
+    }
+    record.own = mean(add(path->direct, path->bounced));
+    return record;
+}
+
+/* The first sweep takes every SWEEPS-th ray. A cell that may be inside a solid, and has found no
+ * light by then, lets those stand for the rest; its rays are the dearest, and of no use. */
+static void trace_block(lm_cache *cache, const lm_lights *lights, const lm_gather_settings *settings,
+                        const lm_term *direct, int32_t number, sums *s) {
     const lm_texels *tx = cache->texels;
     lm_spiral spiral = lm_spiral_of(cache->rays);
-    float share = 1 / (float)cache->rays;
-    for (int32_t number = begin; number < end; number++) {
-        lm_block block;
-        lm_packet packet;
-        for (int32_t i = 0; i < cache->rays; i++) {
-            if (i % RAYS_EACH == 0)
-                load_members(cache, number, i / RAYS_EACH, settings->seed, &block);
+    lm_record *records = cache->records + (size_t)number * LM_LANES * cache->rays;
+    float widths[LM_LANES];
+    bool under[LM_LANES];
+    lm_block block;
+    lm_packet packet;
+    for (int lane = 0; lane < lm_block_size(cache->count, number); lane++) {
+        const lm_texel *first = &tx->texels[cache->members[cache->starts[number * LM_LANES + lane]]];
+        widths[lane] = maxf(lm_texels_width(tx, first->triangle), 1e-30f);
+        under[lane] = first->flags & LM_UNDER;
+    }
+    for (int32_t sweep = 0, done = 0; sweep < SWEEPS; sweep++)
+        for (int32_t i = sweep; i < cache->rays; i += SWEEPS, done++) {
+            if (done % RAYS_EACH == 0)
+                load_members(cache, number, done / RAYS_EACH, settings->seed, &block);
             lm_gather_aim(&block, &spiral, i, &packet);
+            for (int lane = 0; sweep && lane < block.count; lane++)
+                packet.active[lane] = under[lane] ? 0 : -1;
             lm_trace_packet(tx->scene, &packet, 0);
             for (int lane = 0; lane < block.count; lane++) {
-                size_t cell = (size_t)number * LM_LANES + lane;
-                lm_path path = lm_gather_follow(tx, lights, settings, &block, &packet, lane);
-                lm_record record = {(int32_t)cell, 0};
-                if (path.texel >= 0) {
-                    vec3 weight = mul(path.weight, lm_texel_albedo(&tx->texels[path.texel]));
-                    record = (lm_record){cache->cells[path.texel],
-                                         pack_weight(weight, lm_random(&block.random[lane]))};
-                    path.bounced = add(path.bounced, mul(weight, direct[path.texel].light));
+                lm_record *record = &records[(size_t)lane * cache->rays + i];
+                if (!packet.active[lane]) {
+                    *record = record[-sweep];
+                    s->nearness[lane] += s->nearness[lane] / (float)done;
+                    continue;
                 }
-                cache->records[cell * cache->rays + i] = record;
-                found[cell] = madd(i ? found[cell] : splat(0), path.direct, share);
-                bounced[cell] = madd(i ? bounced[cell] : splat(0), path.bounced, share);
+                lm_path path = lm_gather_follow(tx, lights, settings, &block, &packet, lane);
+                *record = note_path(cache, direct, &path, lm_random(&block.random[lane]));
+                under[lane] &= record->own == 0;
+                s->found[lane] = add(s->found[lane], path.direct);
+                s->bounced[lane] = add(s->bounced[lane], path.bounced);
+                s->nearness[lane] += 1 / (1 + minf(path.distance / widths[lane], FARTHEST));
             }
         }
+}
+
+void lm_cache_trace(lm_cache *cache, const lm_lights *lights, const lm_gather_settings *settings,
+                    const lm_term *direct, int32_t begin, int32_t end, vec3 *found, vec3 *bounced,
+                    float *room) {
+    float rays = (float)cache->rays;
+    for (int32_t number = begin; number < end; number++) {
+        sums s = {0};
+        trace_block(cache, lights, settings, direct, number, &s);
+        for (int lane = 0; lane < lm_block_size(cache->count, number); lane++) {
+            size_t cell = (size_t)number * LM_LANES + lane;
+            found[cell] = scale(s.found[lane], 1 / rays);
+            bounced[cell] = scale(s.bounced[lane], 1 / rays);
+            room[cell] = maxf(rays / s.nearness[lane] - 1, 0);
+        }
     }
+}
+
+static inline vec3 reflected(const lm_record *record, const vec3 *light) {
+    int32_t bits = (int32_t)record->weight;
+    vec3 weight = {(float)(bits & WEIGHT_ONE), (float)(bits >> 10 & WEIGHT_ONE), (float)(bits >> 20)};
+    return mul(weight, light[record->cell]);
 }
 
 void lm_cache_bounce(const lm_cache *cache, const vec3 *light, int32_t begin, int32_t end,
@@ -108,12 +165,22 @@ void lm_cache_bounce(const lm_cache *cache, const vec3 *light, int32_t begin, in
     for (int32_t cell = begin * LM_LANES; cell < mini(end * LM_LANES, cache->count); cell++) {
         const lm_record *records = cache->records + (size_t)cell * cache->rays;
         vec3 sum = splat(0);
-        for (int32_t i = 0; i < cache->rays; i++) {
-            int32_t bits = (int32_t)records[i].weight;
-            vec3 weight = {(float)(bits & WEIGHT_ONE), (float)(bits >> 10 & WEIGHT_ONE),
-                           (float)(bits >> 20)};
-            sum = add(sum, mul(weight, light[records[i].cell]));
-        }
+        for (int32_t i = 0; i < cache->rays; i++)
+            sum = add(sum, reflected(&records[i], light));
         bounced[cell] = scale(sum, 1 / (WEIGHT_ONE * (float)cache->rays));
+    }
+}
+
+void lm_cache_noise(const lm_cache *cache, const vec3 *light, int32_t begin, int32_t end,
+                    float *variance) {
+    for (int32_t cell = begin * LM_LANES; cell < mini(end * LM_LANES, cache->count); cell++) {
+        const lm_record *records = cache->records + (size_t)cell * cache->rays;
+        float last = 0, jumps = 0;
+        for (int32_t i = 0; i < cache->rays; i++) {
+            float sample = records[i].own + mean(reflected(&records[i], light)) / WEIGHT_ONE;
+            jumps += i ? square(sample - last) : 0;
+            last = sample;
+        }
+        variance[cell] = jumps / (2 * square((float)cache->rays));
     }
 }

@@ -9,6 +9,7 @@
 typedef struct {
     int32_t cell;
     uint32_t weight; /* three channels of 10 bits */
+    float own;       /* the channel mean of what the ray brings besides that cell's light */
 } lm_record;
 
 typedef struct {
@@ -27,9 +28,15 @@ lm_status lm_cache_build(const lm_texels *texels, const lm_link *links, int32_t 
 void lm_cache_release(lm_cache *cache);
 
 /* Traces the cells' rays, given the texels' term from lm_direct. Writes for each cell the direct
- * light that its rays find (`found`), and the first bounce of everything else (`bounced`). */
+ * light that its rays find (`found`), the first bounce of everything else (`bounced`), and the
+ * harmonic mean of the rays' lengths in texels (`room`), over which its light changes little. */
 void lm_cache_trace(lm_cache *cache, const lm_lights *lights, const lm_gather_settings *settings,
-                    const lm_term *direct, int32_t begin, int32_t end, vec3 *found, vec3 *bounced);
+                    const lm_term *direct, int32_t begin, int32_t end, vec3 *found, vec3 *bounced,
+                    float *room);
+
+/* Writes the variance of what each cell's rays gather when the cells have this `light`. */
+void lm_cache_noise(const lm_cache *cache, const vec3 *light, int32_t begin, int32_t end,
+                     float *variance);
 
 /* Writes what each cell gets from one bounce of the cells' `light`. */
 void lm_cache_bounce(const lm_cache *cache, const vec3 *light, int32_t begin, int32_t end,

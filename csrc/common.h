@@ -15,7 +15,7 @@
 /* Compiles a function for several instruction sets and picks one at load time. Contraction is
  * off in the build, so all of them give the same bytes. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
-#define LM_VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
+#define LM_VECTORISED __attribute__((target_clones("arch=x86-64-v4", "avx2", "default"), flatten))
 #else
 #define LM_VECTORISED
 #endif
@@ -36,6 +36,21 @@ typedef struct {
     vec3 light;
     float variance;
 } lm_term;
+
+/* One vector for each lane. */
+typedef struct {
+    float x[LM_LANES], y[LM_LANES], z[LM_LANES];
+} lm_vectors;
+
+static inline vec3 lm_lane(const lm_vectors *v, int lane) {
+    return (vec3){v->x[lane], v->y[lane], v->z[lane]};
+}
+
+static inline void lm_set_lane(lm_vectors *v, int lane, vec3 value) {
+    v->x[lane] = value.x;
+    v->y[lane] = value.y;
+    v->z[lane] = value.z;
+}
 
 /* Zeroed storage; an empty array is not a failure. */
 static inline void *lm_alloc(size_t count, size_t size) {

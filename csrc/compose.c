@@ -1,10 +1,22 @@
 #include "compose.h"
 
+/* The share of its own light that the dark side of a wall may gain from a texel inside the wall. A
+ * little shade at the foot of the bright side shows far less than a leak does. */
+#define SPILL 0.5f
+
 void lm_compose_image(const lm_texels *tx, const float *values, int stride, int channels,
                       float *image) {
-    for (size_t i = 0; i < (size_t)tx->count; i++)
-        for (int k = 0; k < channels; k++)
-            image[(size_t)tx->texels[i].pixel * channels + k] = maxf(values[i * stride + k], 0);
+    for (size_t i = 0; i < (size_t)tx->count; i++) {
+        const lm_texel *texel = &tx->texels[i];
+        int32_t far = texel->far_side ? lm_texels_beside(tx, texel, texel->far_side & 7) : -1;
+        for (int k = 0; k < channels; k++) {
+            float value = values[i * stride + k];
+            if (far >= 0)
+                value = minf(value, values[(size_t)far * stride + k] *
+                                        (1 + SPILL * 32 / (float)(texel->far_side >> 3)));
+            image[(size_t)texel->pixel * channels + k] = maxf(value, 0);
+        }
+    }
     for (const lm_fill *fill = tx->fills; fill < tx->fills + tx->fill_count; fill++)
         for (int k = 0; k < channels; k++)
             image[(size_t)fill->to * channels + k] = image[(size_t)fill->from * channels + k];

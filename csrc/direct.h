@@ -4,13 +4,18 @@
 #include "texels.h"
 
 typedef struct {
-    int32_t rays;  /* for each key lamp where a shadow has its edge */
-    int32_t picks; /* from the tree, and among the peaks of the sky */
     float ratio;   /* see lights.h */
     int with_live; /* whether lamps that stay live count */
     uint32_t seed;
 } lm_direct_settings;
 
-/* Writes the term, averaged over each texel's footprint, for blocks [begin, end). */
-void lm_direct(const lm_texels *texels, const lm_lights *lights, const lm_direct_settings *settings,
-               int32_t begin, int32_t end, lm_term *term);
+/* Both write a term, averaged over each texel's footprint, for blocks [begin, end). */
+
+/* Of the key lamps, each of which gets `rays` where a shadow has its edge. */
+void lm_direct_lamps(const lm_texels *texels, const lm_lights *lights, const lm_direct_settings *settings,
+                     int32_t rays, int32_t begin, int32_t end, lm_term *term);
+
+/* Of the tree and of the sky's peaks, from as many picks of each as `picks` gives for the block.
+ * A block that has none is left as it is. */
+void lm_direct_picks(const lm_texels *texels, const lm_lights *lights, const lm_direct_settings *settings,
+                     const int32_t *picks, int32_t begin, int32_t end, lm_term *term);

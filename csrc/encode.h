@@ -15,6 +15,9 @@ typedef struct {
     bool failed;
 } lm_file;
 
+/* Call once, before any other thread encodes. */
+void lm_encode_setup(void);
+
 /* Encodes `gain` x the pixels into a zeroed file. Values below zero, and NaN, become 0. */
 lm_status lm_encode(const vec3 *pixels, int32_t width, int32_t height, float gain, lm_format format,
                     lm_file *file);

@@ -4,7 +4,6 @@
 #include "lights.h"
 
 typedef struct {
-    int32_t rays;
     int32_t bounces;   /* how often a ray's light may have been reflected */
     float ratio;       /* see lights.h */
     float ao_distance; /* nearer hits occlude */

@@ -18,44 +18,56 @@ typedef struct {
     int live;                   /* only its bounces are baked */
 } lm_lamp;
 
+/* A shadow ray, and the irradiance / pi that it brings if nothing is in its way. */
+typedef struct {
+    vec3 direction;
+    float reach;
+    vec3 light;
+} lm_beam;
+
+/* x to the power y, for x > 0, to about 1e-4 for each unit of y, in a form that vectorises. */
+static inline float lm_power(float x, float y) {
+    union {
+        float number;
+        int32_t bits;
+    } v = {x};
+    int32_t exponent = (v.bits - 0x3f3504f3) >> 23; /* leaves a mantissa within root 2 of 1 */
+    v.bits -= exponent * (1 << 23);
+    float t = (v.number - 1) / (v.number + 1);
+    float power = clampf(y * ((float)exponent + t * (2.8853901f + t * t * (0.9617967f + t * t * 0.58f))), -120, 120);
+    int32_t whole = (int32_t)(power + 128.5f) - 128;
+    float f = (power - (float)whole) * 0.6931472f;
+    v.bits = (whole + 127) << 23;
+    return v.number * (1 + f * (1 + f * (0.5f + f * (1.0f / 6 + f / 24))));
+}
+
 /* The share of a lamp's intensity that reaches a point `distance` away, back along `toward`. */
 static inline float lm_lamp_reach(const lm_lamp *lamp, vec3 toward, float distance) {
     float cone = clampf((-dot(toward, lamp->direction) - lamp->cos_outer) /
-                            maxf(lamp->cos_inner - lamp->cos_outer, 1e-3f),
-                        0, 1);
-    float window = lamp->range > 0 ? maxf(1 - square(square(distance / lamp->range)), 0) : 1;
+                            maxf(lamp->cos_inner - lamp->cos_outer, 1e-3f), 0, 1);
+    float window = maxf(1 - square(square(distance * (lamp->range > 0 ? 1 / lamp->range : 0))), 0);
     distance = maxf(distance, lamp->radius);
-    float spread = lamp->decay == 2 ? square(distance) : powf(distance, lamp->decay);
-    if (lamp->falloff == LM_HUBS)
-        return square(cone) * (3 - 2 * cone) * square(window) / maxf(spread, 0.01f);
-    return square(cone) * window / maxf(spread, 1e-12f);
+    float spread = lamp->decay == 2 ? square(distance) : lm_power(distance, lamp->decay);
+    return lamp->falloff == LM_HUBS ? square(cone) * (3 - 2 * cone) * square(window) / maxf(spread, 0.01f)
+                                    : square(cone) * window / maxf(spread, 1e-12f);
 }
 
-/* Aims a ray from `origin` at the point `disc`, within the unit circle, of a lamp's face; the ray
- * ends at `*reach`. Returns the irradiance / pi that it brings, as a share of the intensity. Over
- * any set of points centred on the disc's middle, the mean is that of the whole lamp. */
-static inline float lm_lamp_aim(const lm_lamp *lamp, vec3 origin, vec3 normal, vec2 disc, vec3 *ray,
-                                float *reach) {
-    float strength = 1 / LM_PI, radius = lamp->radius;
-    *ray = scale(lamp->direction, -1);
-    *reach = INFINITY;
+/* The beam from `origin` to the point `disc`, within the unit circle, of a lamp's face. Over any set
+ * of points centred on the disc's middle, the mean light is that of the whole lamp. */
+static inline lm_beam lm_lamp_beam(const lm_lamp *lamp, vec3 origin, vec3 normal, vec2 disc) {
+    float strength = 1 / LM_PI, radius = lamp->radius, reach = INFINITY;
+    vec3 ray = scale(lamp->direction, -1), t, b;
     if (!lamp->sun) {
         float distance = maxf(length(sub(lamp->position, origin)), 1e-12f);
-        *ray = scale(sub(lamp->position, origin), 1 / distance);
-        /* Short of the lamp, which may lie right on a ceiling. */
-        *reach = distance * (1 - 1e-4f);
-        strength *= lm_lamp_reach(lamp, *ray, distance);
+        ray = scale(sub(lamp->position, origin), 1 / distance);
+        strength *= lm_lamp_reach(lamp, ray, distance);
         radius = minf(radius / distance, 1);
+        /* Short of the lamp's near side, which may lie right on a ceiling or cut into a wall. */
+        reach = distance * (1 - 1e-4f) * maxf(1 - radius * sqrtf(maxf(1 - dot2(disc, disc), 0)), 0);
     }
-    if (radius > 0) {
-        vec3 t, b;
-        lm_tangents(*ray, &t, &b);
-        *ray = madd(madd(*ray, t, radius * disc.x), b, radius * disc.y);
-        /* End on the near side of the sphere, which may itself cut into a wall. */
-        if (!lamp->sun)
-            *reach *= maxf(1 - radius * sqrtf(maxf(1 - dot2(disc, disc), 0)), 0);
-    }
-    return strength * maxf(dot(*ray, normal), 0);
+    lm_tangents(ray, &t, &b);
+    ray = madd(madd(ray, t, radius * disc.x), b, radius * disc.y);
+    return (lm_beam){ray, reach, scale(lamp->intensity, strength * maxf(dot(ray, normal), 0))};
 }
 
 /* Maps the unit square evenly to the unit disc. */

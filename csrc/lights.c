@@ -115,10 +115,8 @@ lm_beam lm_lights_beam(const lm_lights *lights, const lm_pick *pick, float v, ve
         return beam;
     if (pick->id < 0) {
         const lm_lamp *lamp = &lights->lamps[-1 - pick->id];
-        float share = lm_lamp_aim(lamp, origin, normal, lm_disc_point(pick->u, v), &beam.direction,
-                                  &beam.reach);
-        if (with_live || !lamp->live)
-            beam.light = scale(lamp->intensity, share * pick->weight);
+        beam = lm_lamp_beam(lamp, origin, normal, lm_disc_point(pick->u, v));
+        beam.light = scale(beam.light, with_live || !lamp->live ? pick->weight : 0);
         return beam;
     }
     const lm_scene *scene = lights->scene;
@@ -131,7 +129,7 @@ lm_beam lm_lights_beam(const lm_lights *lights, const lm_pick *pick, float v, ve
     if (!(odds > 0 && odds < INFINITY))
         return beam;
     /* The ray ends just off the glowing side. */
-    float clearance = 2 * face->offset + 1e-6f * distance;
+    float clearance = 2 * face->offset + 1e-4f * fabsf(dot(face->normal, toward)) + 1e-6f * distance;
     beam.direction = madd(toward, face->normal, -copysignf(clearance, dot(face->normal, toward)));
     beam.reach = 1;
     beam.light = scale(lm_scene_emission(scene, pick->id, at),
@@ -162,12 +160,11 @@ vec3 lm_lights_glow(const lm_lights *lights, vec3 origin, vec3 normal, vec3 dire
 
 /* One key lamp, chosen in proportion to the light it would bring. */
 static lm_beam key_beam(const lm_lights *lights, vec3 origin, vec3 normal, uint32_t *random) {
-    lm_beam chosen = {normal, 0, splat(0)}, beam;
+    lm_beam chosen = {normal, 0, splat(0)};
     float u = lm_random(random), total = 0;
     vec2 disc = lm_disc_point(u, lm_random(random));
     for (const lm_lamp *lamp = lights->lamps; lamp < lights->lamps + lights->key_count; lamp++) {
-        float share = lm_lamp_aim(lamp, origin, normal, disc, &beam.direction, &beam.reach);
-        beam.light = scale(lamp->intensity, share);
+        lm_beam beam = lm_lamp_beam(lamp, origin, normal, disc);
         total += mean(beam.light);
         if (lm_random(random) * total < mean(beam.light))
             chosen = beam;

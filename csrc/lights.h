@@ -19,13 +19,6 @@ typedef struct {
     lm_sky sky;
 } lm_lights;
 
-/* A shadow ray, and the irradiance / pi that it brings if nothing is in its way. */
-typedef struct {
-    vec3 direction;
-    float reach;
-    vec3 light;
-} lm_beam;
-
 /* Fills in zeroed `lights`, except the sky. The scene must outlive them. Call lm_lights_release
  * whatever the status. */
 lm_status lm_lights_build(const lm_scene *scene, const lm_lamp *lamps, int32_t lamp_count,

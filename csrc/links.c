@@ -9,23 +9,8 @@
 /* Texels that differ more than this in size are no neighbours: one step would go too far. */
 #define SIZE_RATIO 3.0f
 
-static const int STEPS[5] = {1, 0, -1, 0, 1};
-
 static vec3 along(const vec3 *axes, int direction) {
     return scale(axes[direction % 2], direction < 2 ? 1.0f : -1.0f);
-}
-
-/* The texel in the next pixel, if it is of the same chart; or -1. */
-static int32_t next_in_chart(const lm_texels *tx, const lm_texel *texel, int direction) {
-    int dx = STEPS[direction], dy = STEPS[(direction + 3) % 4];
-    int x = texel->pixel % tx->size + dx, y = texel->pixel / tx->size % tx->size + dy;
-    if (x < 0 || y < 0 || x >= tx->size || y >= tx->size)
-        return -1;
-    int32_t next = tx->at_pixel[texel->pixel + dy * tx->size + dx];
-    return next >= 0 && lm_texels_patch(tx, tx->texels[next].triangle)->chart ==
-                            lm_texels_patch(tx, texel->triangle)->chart
-               ? next
-               : -1;
 }
 
 static bool can_step(const lm_texels *tx, const lm_texel *from, const lm_texel *to, bool open) {
@@ -63,7 +48,7 @@ static void link_block(lm_texels *tx, int32_t block, int direction, lm_link *lin
         lm_texel *texel = &tx->texels[first + lane];
         lm_link *link = &links[4 * (size_t)(first + lane) + direction];
         *link = 4 * (lm_link)(first + lane) + (direction ^ 2);
-        int32_t next = next_in_chart(tx, texel, direction);
+        int32_t next = lm_texels_beside(tx, texel, direction);
         if (next >= 0) {
             const lm_texel *other = &tx->texels[next];
             bool open =

@@ -17,8 +17,6 @@
 static const vec2 CENTRE = {0.5031f, 0.5017f};
 
 enum { AROUND = 8, UP = AROUND };
-static const vec2 STEPS[AROUND] = {{1, 0}, {0, 1},  {-1, 0},  {0, -1},
-                                   {1, 1}, {-1, 1}, {-1, -1}, {1, -1}};
 
 /* A texel's sample, and what lies around it. */
 typedef struct {
@@ -26,6 +24,8 @@ typedef struct {
     vec2 at;
     vec3 origin, axes[2];
     lm_hit probes[AROUND + 1];
+    uint8_t far_side;
+    bool under;
 } site;
 
 static void settle(const lm_texels *tx, site *s, int32_t triangle, vec2 at) {
@@ -37,22 +37,33 @@ static void settle(const lm_texels *tx, site *s, int32_t triangle, vec2 at) {
 
 static vec3 probe_direction(const lm_texels *tx, const site *s, int k) {
     if (k < AROUND)
-        return madd(scale(s->axes[0], STEPS[k].x), s->axes[1], STEPS[k].y);
+        return madd(scale(s->axes[0], LM_STEPS[k].x), s->axes[1], LM_STEPS[k].y);
     return scale(tx->scene->faces[s->triangle].normal, COVER * lm_texels_width(tx, s->triangle));
 }
 
+/* A wall within reach along a diagonal is within twice that along an axis; so where those probes
+ * find nothing, the diagonal ones are spared. */
 static void probe(const lm_texels *tx, site *sites, unsigned lanes) {
-    lm_packet packet;
+    unsigned crowded = 0;
     for (int k = 0; lanes && k <= UP; k++) {
+        unsigned wanted = k < 4 || k == UP ? lanes : crowded;
+        float reach = k == UP ? INFINITY : k < 4 ? 2 * REACH : REACH;
+        lm_packet packet;
         for (int lane = 0; lane < LM_LANES; lane++) {
-            const site *s = &sites[lanes >> lane & 1 ? lane : 0];
-            lm_packet_set(&packet, lane, s->origin, probe_direction(tx, s, k), REACH,
-                          lanes >> lane & 1);
+            const site *s = &sites[wanted >> lane & 1 ? lane : 0];
+            lm_packet_set(&packet, lane, s->origin, probe_direction(tx, s, k), reach,
+                          wanted >> lane & 1);
         }
         lm_trace_packet(tx->scene, &packet, INFINITY);
         for (int lane = 0; lane < LM_LANES; lane++)
-            if (lanes >> lane & 1)
-                sites[lane].probes[k] = lm_packet_hit(tx->scene, &packet, lane);
+            if (lanes >> lane & 1) {
+                lm_hit *hit = &sites[lane].probes[k];
+                *hit = lm_packet_hit(tx->scene, &packet, lane);
+                crowded |= (hit->triangle >= 0 ? 1u : 0u) << lane;
+                if (k == UP)
+                    sites[lane].under = hit->triangle >= 0 && !hit->front;
+                hit->triangle = hit->distance <= REACH ? hit->triangle : -1;
+            }
     }
 }
 
@@ -61,7 +72,7 @@ static void probe(const lm_texels *tx, site *sites, unsigned lanes) {
 static lm_hit step_on_chart(const lm_texels *tx, const site *s, int k, float distance) {
     const lm_patch *patch = lm_texels_patch(tx, s->triangle);
     vec2 place = lm_patch_place(patch, s->at);
-    place = (vec2){place.x + STEPS[k].x * distance, place.y + STEPS[k].y * distance};
+    place = (vec2){place.x + LM_STEPS[k].x * distance, place.y + LM_STEPS[k].y * distance};
     lm_hit hit = {.triangle = s->triangle, .at = lm_barycentric(patch->corners, place)};
     if (lm_inside(hit.at, 0))
         return hit;
@@ -93,13 +104,28 @@ static bool try_move(const lm_texels *tx, site *s, int k, float distance, bool w
     return true;
 }
 
+/* See lm_texel. The site has left its wall along probe `exit`. */
+static uint8_t far_side(const lm_scene *scene, const site *s, int exit) {
+    vec3 outward = scene->faces[s->probes[exit].triangle].normal;
+    int most = 0;
+    for (int k = 0; k < AROUND; k++) {
+        const lm_hit *hit = &s->probes[k];
+        if (hit->triangle < 0 || hit->front || dot(scene->faces[hit->triangle].normal, outward) > -0.5f)
+            continue;
+        float weight = k < 4 ? 1 - hit->distance : square(maxf(1 - hit->distance, 0));
+        /* Doubled, since the probe may not point to where it is greatest. */
+        most = maxi(most, weight > 0 ? 8 * mini((int)(64 * weight) + 1, 31) + k : 0);
+    }
+    return (uint8_t)most;
+}
+
 /* Takes a buried site through the nearest wall that has the open behind it. */
 static bool push_out(const lm_texels *tx, site *s) {
     lm_ranked exits[2 * AROUND];
     int count = 0;
     for (int k = 0; k < AROUND; k++)
         if (s->probes[k].triangle >= 0) {
-            float size = sqrtf(dot2(STEPS[k], STEPS[k]));
+            float size = sqrtf(dot2(LM_STEPS[k], LM_STEPS[k]));
             exits[count++] = (lm_ranked){s->probes[k].distance * size, k};
             /* The first wall may be an inner one, of two solids that overlap. */
             exits[count++] = (lm_ranked){2 * size, AROUND + k};
@@ -108,8 +134,10 @@ static bool push_out(const lm_texels *tx, site *s) {
     for (int i = 0; i < count; i++) {
         int k = exits[i].index % AROUND;
         float distance = exits[i].index < AROUND ? s->probes[k].distance : REACH;
-        if (try_move(tx, s, k, distance + CLEARANCE, true))
+        if (try_move(tx, s, k, distance + CLEARANCE, true)) {
+            s->far_side = far_side(tx->scene, s, k);
             return true;
+        }
     }
     return false;
 }
@@ -170,6 +198,9 @@ static void describe(const lm_texels *tx, const site *s, lm_texel *texel) {
     texel->origin = s->origin;
     texel->normal = lm_scene_normal(scene, s->triangle, s->at);
     texel->bulge = bulge(scene, s);
+    texel->headroom = (uint8_t)minf(8 * COVER * s->probes[UP].distance, 255);
+    texel->far_side = s->far_side;
+    texel->flags |= s->under ? LM_UNDER : 0;
     vec3 albedo = mean_albedo(tx, s);
     for (int k = 0; k < 3; k++)
         texel->albedo[k] = (uint16_t)(clampf(component(albedo, k), 0, 1) * 65535 + 0.5f);
@@ -206,6 +237,7 @@ void lm_texels_place(lm_texels *tx, int32_t begin, int32_t end) {
             float outside = lm_nearest(lm_texels_patch(tx, texel->triangle)->corners, centre, &at);
             texel->flags = outside > 0 ? LM_MOVED : 0;
             settle(tx, &sites[lane], texel->triangle, at);
+            sites[lane].far_side = 0;
         }
         probe(tx, sites, (1u << count) - 1);
         unsigned moved = 0;

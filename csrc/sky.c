@@ -4,12 +4,6 @@
 #define PEAK 4.0
 #define PEAK_SHARE 0.03
 
-int32_t lm_sky_pixel(int32_t width, int32_t height, vec3 d) {
-    float u = atan2f(d.z, d.x) / (2 * LM_PI) + 0.5f, v = acosf(clampf(d.y, -1, 1)) / LM_PI;
-    return mini((int)(v * (float)height), height - 1) * width +
-           mini((int)(clampf(u, 0, 1) * (float)width), width - 1);
-}
-
 /* The height of the unit sphere at the top of a row. */
 static double row_top(const lm_sky *sky, int y) {
     return cos(acos(-1) * y / sky->height);

@@ -7,13 +7,16 @@
 #include "coverage.h"
 #include "scene.h"
 
-/* Directions 0 to 3 are +x, +y, -x and -y of the atlas. */
+/* Directions in the atlas: along the axes, then the diagonals. */
+static const vec2 LM_STEPS[8] = {{1, 0}, {0, 1}, {-1, 0}, {0, -1}, {1, 1}, {-1, 1}, {-1, -1}, {1, -1}};
+
 enum {
     LM_OPEN = 1,           /* << direction: nothing lies within a texel that way */
     LM_WALLED = 1 << 4,    /* << direction: a wall does */
     LM_MOVED = 1 << 8,     /* it is sampled away from its pixel's centre */
     LM_UNCOVERED = 1 << 9, /* moved out from under something that lies on it, such as a rug */
-    LM_CUT = 1 << 10       /* its surface goes on behind a wall, where the light is different */
+    LM_CUT = 1 << 10, /* its surface goes on behind a wall, where the light is different */
+    LM_UNDER = 1 << 11 /* it faces the back of something, so it may be inside a solid */
 };
 
 typedef struct {
@@ -25,6 +28,10 @@ typedef struct {
     uint16_t albedo[3]; /* of 65535 */
     uint16_t flags;
     uint8_t footprint[2]; /* the share, of 255, of a texel's width and height that is in the open */
+    uint8_t headroom; /* the open space above it, in eighths of a texel */
+    /* For a texel that was pushed out of a wall, but is read on the wall's other side too: with what
+     * weight, in 32nds, times 8, plus the direction of the pixel that stands for that side. */
+    uint8_t far_side;
 } lm_texel;
 
 /* An empty pixel, and the one that it copies. */
@@ -82,6 +89,19 @@ static inline int32_t lm_texels_find(const lm_texels *texels, int32_t triangle, 
     int32_t i = patch->chart < 0 ? -1 : lm_texels_under(texels, patch, at);
     return i >= 0 && lm_texels_patch(texels, texels->texels[i].triangle)->chart == patch->chart
                ? i
+               : -1;
+}
+
+/* The texel in the next pixel in a direction, if it is of the same chart; or -1. */
+static inline int32_t lm_texels_beside(const lm_texels *tx, const lm_texel *texel, int direction) {
+    int dx = (int)LM_STEPS[direction].x, dy = (int)LM_STEPS[direction].y;
+    int x = texel->pixel % tx->size + dx, y = texel->pixel / tx->size % tx->size + dy;
+    if (x < 0 || y < 0 || x >= tx->size || y >= tx->size)
+        return -1;
+    int32_t next = tx->at_pixel[texel->pixel + dy * tx->size + dx];
+    return next >= 0 && lm_texels_patch(tx, tx->texels[next].triangle)->chart ==
+                            lm_texels_patch(tx, texel->triangle)->chart
+               ? next
                : -1;
 }
 

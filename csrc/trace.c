@@ -4,7 +4,7 @@ typedef struct {
     lm_embree_context embree; /* first: filters receive its address */
     const lm_scene *scene;
     float skip;
-    float (*passes)[LM_LANES];
+    lm_vectors *passes;
 } query;
 
 /* Lane i of a field of the N rays or hits that a filter gets. Embree's own accessors are C++. */
@@ -30,14 +30,13 @@ static void filter_hits(const struct RTCFilterFunctionNArguments *args) {
 }
 
 static void filter_shadows(const struct RTCFilterFunctionNArguments *args) {
-    float (*passes)[LM_LANES] = ((const query *)args->context)->passes;
+    lm_vectors *passes = ((const query *)args->context)->passes;
     for (unsigned i = 0; i < args->N; i++) {
         if (!args->valid[i])
             continue;
         vec3 through = candidate(args, i).passes;
-        unsigned lane = LANE(unsigned, args->ray, RTCRay, id);
-        for (int k = 0; k < 3; k++)
-            passes[k][lane] *= component(through, k);
+        int lane = LANE(int, args->ray, RTCRay, id);
+        lm_set_lane(passes, lane, mul(lm_lane(passes, lane), through));
         if (largest(through) > 0)
             args->valid[i] = 0;
     }
@@ -49,7 +48,7 @@ void lm_trace_set_filters(RTCGeometry geometry) {
 }
 
 static void begin(query *q, const lm_scene *scene, bool coherent, float skip,
-                  float (*passes)[LM_LANES]) {
+                  lm_vectors *passes) {
     lm_embree_begin(&q->embree, coherent);
     q->scene = scene;
     q->skip = skip;
@@ -127,26 +126,24 @@ lm_hit lm_packet_hit(const lm_scene *scene, const lm_packet *packet, int lane) {
 }
 
 vec3 lm_shadow(const lm_scene *scene, vec3 origin, vec3 direction, float reach) {
-    float passes[3][LM_LANES];
-    passes[0][0] = passes[1][0] = passes[2][0] = 1;
+    lm_vectors passes;
+    lm_set_lane(&passes, 0, splat(1));
     query q;
-    begin(&q, scene, false, 0, passes);
+    begin(&q, scene, false, 0, &passes);
     struct RTCRay ray = make_ray(origin, direction, reach);
     lm_embree_occluded1(scene->bvh, &q.embree, &ray);
-    return ray.tfar < 0 ? splat(0) : (vec3){passes[0][0], passes[1][0], passes[2][0]};
+    return ray.tfar < 0 ? splat(0) : lm_lane(&passes, 0);
 }
 
-LM_VECTORISED void lm_shadow_packet(const lm_scene *scene, lm_packet *packet,
-                                    float passes[3][LM_LANES]) {
-    for (int k = 0; k < 3; k++)
-        for (int lane = 0; lane < LM_LANES; lane++)
-            passes[k][lane] = packet->active[lane] ? 1.0f : 0.0f;
+LM_VECTORISED void lm_shadow_packet(const lm_scene *scene, lm_packet *restrict packet,
+                                    lm_vectors *restrict passes) {
+    for (int lane = 0; lane < LM_LANES; lane++)
+        lm_set_lane(passes, lane, splat(packet->active[lane] ? 1.0f : 0.0f));
     if (!prepare(packet))
         return;
     query q;
     begin(&q, scene, true, 0, passes);
     lm_embree_occluded16(packet->active, scene->bvh, &q.embree, &packet->rays.ray);
-    for (int k = 0; k < 3; k++)
-        for (int lane = 0; lane < LM_LANES; lane++)
-            passes[k][lane] = packet->rays.ray.tfar[lane] < 0 ? 0 : passes[k][lane];
+    for (int lane = 0; lane < LM_LANES; lane++)
+        lm_set_lane(passes, lane, scale(lm_lane(passes, lane), packet->rays.ray.tfar[lane] < 0 ? 0.0f : 1.0f));
 }

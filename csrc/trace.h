@@ -32,6 +32,11 @@ static inline void lm_packet_set(lm_packet *packet, int lane, vec3 origin, vec3 
     packet->active[lane] = active ? -1 : 0;
 }
 
+static inline vec3 lm_packet_origin(const lm_packet *packet, int lane) {
+    const struct RTCRay16 *ray = &packet->rays.ray;
+    return (vec3){ray->org_x[lane], ray->org_y[lane], ray->org_z[lane]};
+}
+
 static inline vec3 lm_packet_direction(const lm_packet *packet, int lane) {
     const struct RTCRay16 *ray = &packet->rays.ray;
     return (vec3){ray->dir_x[lane], ray->dir_y[lane], ray->dir_z[lane]};
@@ -46,8 +51,8 @@ lm_hit lm_packet_hit(const lm_scene *scene, const lm_packet *packet, int lane);
 /* The share of light that gets from one end of a ray to the other. */
 vec3 lm_shadow(const lm_scene *scene, vec3 origin, vec3 direction, float reach);
 
-/* The same for each lane, as passes[channel][lane]; 0 for lanes that are not active. */
-void lm_shadow_packet(const lm_scene *scene, lm_packet *packet, float passes[3][LM_LANES]);
+/* The same for each lane; 0 for those that are not active. */
+void lm_shadow_packet(const lm_scene *scene, lm_packet *packet, lm_vectors *passes);
 
 /* Whether nothing solid lies between two points. */
 static inline bool lm_sees(const lm_scene *scene, vec3 from, vec3 to) {

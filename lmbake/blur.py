@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,40 +11,56 @@ from .arrays import Array
 from .texels import Texels, blocks
 from .workers import Workers
 
-#: Passes, as (level, strength, tolerance). A pass at level n reaches 2 ** n texels.
-Passes = list[tuple[int, float, float]]
 FULL = 0.25
-ADAPTIVE: Passes = [(0, FULL, 16), (0, FULL, 8), (1, FULL, 4), (2, FULL, 2)]
 
 
-def _gaussian(sigma: float) -> Iterator[tuple[int, float, float]]:
+class Pass(NamedTuple):
+    """One step of a blur along both axes; the fields but `level` are as in csrc/blur.h."""
+
+    #: It reaches 2 ** level texels.
+    level: int
+    strength: float = FULL
+    tolerance: float = 0
+    least_room: float = 0
+    decay: float = 1
+
+
+#: Fitted to the error on interiors and exteriors, beside converged bakes.
+ADAPTIVE = [
+    Pass(level, FULL, tolerance, least_room, 0.4)
+    for level, tolerance, least_room in ((0, 16, 4), (0, 8, 0), (1, 12, 8), (2, 16, 20), (3, 12, 48))
+]
+
+
+def _gaussian(sigma: float) -> Iterator[Pass]:
     """Passes whose variances add up to that of a Gaussian."""
     left = sigma**2
     for level in (step // 2 for step in count()):
         if left <= 0:
             return
         variance = 2 * FULL * 4**level
-        yield level, FULL * min(left / variance, 1), 0
+        yield Pass(level, FULL * min(left / variance, 1))
         left -= variance
 
 
-def passes_for(radius: float | None) -> Passes:
+def passes_for(radius: float | None) -> list[Pass]:
     """The passes of a blur whose standard deviation is `radius` texels, or of the adaptive one."""
     return ADAPTIVE if radius is None else list(_gaussian(radius))
 
 
-def blur(texels: Texels, term: Array, passes: Passes, workers: Workers) -> Array:
-    """The term after these passes. It is not changed itself, but may be what is returned."""
-    if not passes or not (term[:, 3].any() or any(tolerance == 0 for *_, tolerance in passes)):
-        return term
-    links, reached, spare = texels.links, 0, (texels.new_term(), texels.new_term())
-    for level, strength, tolerance in passes:
+def blur(texels: Texels, room: Array, terms: list[Array], passes: list[Pass], workers: Workers) -> list[Array]:
+    """The terms after these passes. They are not changed themselves, but may be returned."""
+    blind = any(each.tolerance == 0 for each in passes)
+    noisy = [i for i, term in enumerate(terms) if passes and (term.any() if blind else term[:, 3].any())]
+    terms, spare = list(terms), texels.new_term()
+    links, reached, outputs = texels.links, 0, {i: texels.new_term() for i in noisy}
+    for level, *settings in passes if noisy else ():
         for _ in range(reached, level):
             doubled = np.empty_like(links)
-            workers.run(_core.double_links, blocks(texels.count), links, doubled, step=4096)
+            workers.run(_core.double_links, blocks(texels.count), links, doubled, step=2048)
             links, reached = doubled, level
-        for axis, blurred in enumerate(spare):
-            settings = axis, strength, tolerance
-            workers.run(_core.blur, blocks(texels.count), links, settings, term, blurred, step=2048)
-            term = blurred
-    return term
+        for i in noisy:
+            for axis, blurred in enumerate((spare, outputs[i])):
+                workers.run(_core.blur, blocks(texels.count), links, room, (axis, *settings), terms[i], blurred, step=2048)
+                terms[i] = blurred
+    return terms

@@ -24,7 +24,7 @@ class Maps:
 def _occlusion(texels: Texels, terms: Terms, settings: Settings, workers: Workers) -> Array:
     term = np.repeat(terms.unoccluded, 4, axis=1)
     term[:, 3] *= (1 - term[:, 3]) / terms.rays**1.5
-    return blur(texels, term, passes_for(settings.blur_indirect), workers)
+    return blur(texels, terms.room, [term], passes_for(settings.blur_indirect), workers)[0]
 
 
 def _atlases(texels: Texels, values: Array, shown: Array | None, channels: int) -> Array:
@@ -42,11 +42,16 @@ def _shown(texels: Texels, *terms: Array) -> Array | None:
 def light_maps(texels: Texels, terms: Terms, settings: Settings, workers: Workers) -> Maps:
     """Blur each term by its own amount, then pad the charts and stitch the seams."""
     with workers.stage("blur"):
-        passes = passes_for(settings.blur_direct)
-        # Apart, so that the sky's noise is no licence to blur the sun's shadows.
-        direct = blur(texels, terms.shadowed, passes, workers)
-        direct = direct + blur(texels, terms.found, passes, workers)
-        indirect = blur(texels, terms.bounced, passes_for(settings.blur_indirect), workers)
+        # The two parts of direct light stay apart, so that the sky's noise is no licence to blur
+        # the sun's shadows.
+        parts = [terms.shadowed, terms.found, terms.bounced]
+        radii = settings.blur_direct, settings.blur_direct, settings.blur_indirect
+        for radius in dict.fromkeys(radii):
+            alike = [i for i in range(3) if radii[i] == radius]
+            blurred = blur(texels, terms.room, [parts[i] for i in alike], passes_for(radius), workers)
+            for i, term in zip(alike, blurred, strict=True):
+                parts[i] = term
+        direct, indirect = parts[0] + parts[1], parts[2]
         if settings.ao_strength:
             closed = 1 - _occlusion(texels, terms, settings, workers)[:, :1]
             indirect = indirect * (1 - np.float32(settings.ao_strength) * closed)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,6 +29,16 @@ ADDED_SUN_ANGLE = 1.0
 BLACK = np.zeros((1, 1, 3), np.float32)
 
 
+class Lights(NamedTuple):
+    """The core's lights."""
+
+    handle: _core.LightsHandle
+    #: Whether some are sampled by chance: emitters, many lamps, or peaks of the sky.
+    has_picks: bool
+    #: Whether some lamps are baked only for their bounces.
+    has_live: bool
+
+
 @dataclass(frozen=True)
 class Lighting:
     """Suns, point lamps and spots in world space, and the sky's panorama."""
@@ -38,10 +48,11 @@ class Lighting:
     #: What the scene's glTF lamps were multiplied by.
     factor: float
 
-    def for_core(self, world: World, workers: Workers) -> _core.LightsHandle:
+    def for_core(self, world: World, workers: Workers) -> Lights:
         """The core's list of all that gives light."""
         lamps = tuple(_core_lamp(lamp, world.centre) for lamp in self.lamps)
-        return workers.call(_core.lights, world.tracer(workers), lamps, self.sky)
+        handle, has_picks = workers.call(_core.lights, world.tracer(workers), lamps, self.sky)
+        return Lights(handle, has_picks, any(lamp.mode == "indirect" for lamp in self.lamps))
 
 
 def _core_lamp(lamp: Lamp, centre: Array) -> tuple[Any, ...]:

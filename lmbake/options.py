@@ -11,8 +11,27 @@ from typing import Any, NamedTuple
 
 from .errors import MAX_ATLAS_SIDE, MAX_VALUE, BakeError
 
-#: Gather rays and shadow rays for each texel.
-PRESETS = {"draft": (12, 8), "standard": (48, 32), "final": (256, 128)}
+MOST_RAYS = 65536
+
+
+class Preset(NamedTuple):
+    """A quality: the noise to aim for, as a share of the light, and the rays to spend on it."""
+
+    noise: float
+    #: Gather rays for each texel.
+    least_rays: int
+    most_rays: int
+    #: Rays for each cell of the coarse level.
+    coarse_rays: int
+    #: Shadow rays for each lamp, where a shadow has its edge.
+    lamp_rays: int
+
+
+PRESETS = {
+    "draft": Preset(0.04, 2, 16, 12, 6),
+    "standard": Preset(0.01, 6, 128, 32, 24),
+    "final": Preset(0.003, 24, 1024, 96, 96),
+}
 
 
 class Option(NamedTuple):
@@ -104,12 +123,12 @@ class Settings:
     uv: str = _option(
         "auto", "auto keeps a second UV set that is a valid layout; keep changes no UV; new unwraps",
         choices=("auto", "keep", "new"))  # fmt: skip
-    quality: str = _option("standard", "Preset of the ray counts", choices=tuple(PRESETS))
+    quality: str = _option("standard", "How much noise to leave; rays go where they are needed for that", choices=tuple(PRESETS))
     rays: int | None = _option(
-        None, "Gather rays for each texel, for the sky and bounces", int, 1, 65536, metavar="N")  # fmt: skip
+        None, "Gather rays for each texel, for sky and bounces (default: as the quality needs)", int, 1, MOST_RAYS, metavar="N")  # fmt: skip
     direct_rays: int | None = _option(
-        None, "Shadow rays for each texel and lamp, where a shadow has its edge",
-        int, 1, 65536, metavar="N")  # fmt: skip
+        None, "Shadow rays for each texel and light (default: as the quality needs)",
+        int, 1, MOST_RAYS, metavar="N")  # fmt: skip
     bounces: int | None = _option(
         None, "How often light is reflected; 0 for never (default: until stable)",
         int, 0, 1000, metavar="N")  # fmt: skip
@@ -175,12 +194,6 @@ class Settings:
         for name in options.keys() - allowed:
             raise TypeError(f"unexpected option {name!r}; the options are {', '.join(allowed)}")
         return replace(self, **options)
-
-    @property
-    def ray_counts(self) -> tuple[int, int]:
-        """Gather rays and shadow rays for each texel."""
-        rays, direct_rays = PRESETS[self.quality]
-        return self.rays or rays, self.direct_rays or direct_rays
 
 
 OPTIONS: dict[str, Option] = {item.name: item.metadata["option"] for item in fields(Settings)}

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from . import _core, compose, files, images, preview
+from . import compose, files, images, preview
 from .arrays import Array
 from .layout.kept import median_texel, uv_areas
 from .layout.plan import Layout
-from .lighting import Lighting
-from .options import Settings
+from .lighting import Lighting, Lights
+from .options import MOST_RAYS, PRESETS, Settings
 from .progress import shown
 from .scene import Scene
 from .summary import Remarks, Summary
@@ -35,13 +35,8 @@ class Stage:
     layout: Layout
     texels: Texels
     lighting: Lighting
-    lights: _core.LightsHandle
+    lights: Lights
     remarks: Remarks
-
-    @property
-    def has_live(self) -> bool:
-        """Whether some lamps are baked only for their bounces."""
-        return any(lamp.mode == "indirect" for lamp in self.lighting.lamps)
 
 
 @dataclass(frozen=True)
@@ -148,7 +143,7 @@ class Result:
             size=layout.size,
             coverage=float(texels.sum(dtype=float)) / layout.atlases,
             density=layout.size / median_texel(texels, world.areas[lit]),
-            rays=self._terms.rays,
+            rays=self._terms.mean_rays,
             seconds=dict(self._seconds),
         )
 
@@ -168,16 +163,16 @@ class Result:
     def refine(self, rays: int | None = None, *, progress: Progress | bool | None = None) -> Result:
         """A new result with `rays` more gather rays for each texel; by default, twice as many.
 
-        Shadow rays grow in proportion.
+        Shadow rays are added too.
         """
-        stage, (first_rays, first_direct) = self._stage, self.settings.ray_counts
-        extra = replace(self.settings, rays=self._terms.rays if rays is None else rays)
-        direct_rays = round(first_direct * extra.ray_counts[0] / first_rays)
-        extra = replace(extra, direct_rays=min(max(direct_rays, 1), 65536))
+        stage = self._stage
+        rays = min(self._terms.mean_rays, MOST_RAYS) if rays is None else rays
+        extra = replace(self.settings, rays=rays)
+        extra = replace(extra, direct_rays=max(rays // 2, PRESETS[extra.quality].lamp_rays))
         seed = (self.settings.seed + self._terms.traces * 0x9E3779B9) % 2**32
         with shown(progress) as report, Workers(extra.threads, report) as workers:
             workers.seconds = {k: v for k, v in self._seconds.items() if k not in _AFTER_TRACING}
-            terms = trace(stage.texels, stage.lights, stage.has_live, extra, seed, workers)
+            terms = trace(stage.texels, stage.lights, extra, seed, workers)
             return Result(stage, self._terms + terms, self.settings, workers)
 
     def preview(

@@ -8,6 +8,7 @@ import numpy as np
 
 from . import _core
 from .arrays import Array
+from .errors import BakeError
 from .layout.plan import Layout
 from .sides import is_card
 from .workers import Workers
@@ -53,6 +54,8 @@ def make_texels(world: World, layout: Layout, workers: Workers) -> Texels:
     page_count = max(int(pages.max()) + 1, layout.atlases)
     tracer = world.tracer(workers)
     handle, count = workers.call(_core.texels, tracer, places, pages, layout.size, page_count)
+    if not count:
+        raise BakeError("nothing can be baked: the second UV set covers no texel")
     workers.run(_core.place, blocks(count), handle, step=16)
     links = np.empty((count, 4), np.uint32)
     workers.run(_core.link, blocks(count), handle, links, step=64)

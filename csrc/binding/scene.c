@@ -131,7 +131,9 @@ static PyObject *lights(PyObject *self, PyObject *args) {
         failed(status);
     }
     free(list);
-    return handle_or_null(handle);
+    if (!handle_or_null(handle))
+        return NULL;
+    return Py_BuildValue("NN", handle, PyBool_FromLong(made->tree.count || made->sky.peak_count));
 }
 
 static PyObject *cast(PyObject *self, PyObject *args) {

@@ -128,7 +128,7 @@ class Document:
 
     def add_view(self, data: bytes | memoryview, **fields: int) -> int:
         """Add a buffer view of these bytes."""
-        index = self.add("bufferViews", {"byteLength": len(data), **fields})
+        index = self.add("bufferViews", {"buffer": 0, "byteLength": len(data), **fields})
         self.views[index : index + 1] = [data]
         return index
 

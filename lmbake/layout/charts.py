@@ -63,6 +63,8 @@ def group_copies(world: World, shareable: Array) -> list[tuple[Array, Array]]:
         stretches = linear.transpose(0, 2, 1) @ linear
         # A flat mesh is not changed by a scale across it.
         spans = np.ptp(world.objects[numbers[0]].mesh.positions, axis=0) > 0
+        if not spans.any():
+            continue
         stretches = stretches[:, spans][:, :, spans]
         lengths = np.sqrt(np.einsum("nii->ni", stretches)).clip(1e-30)
         sizes = np.exp(np.log(lengths).mean(1))

@@ -1,0 +1,72 @@
+# `make test` and `make demo` work on a fresh machine: each installs what it needs.
+PYTHON ?= python3
+BIN := .venv/bin
+C_FILES := $(wildcard csrc/*.[ch] csrc/*/*.[ch] benchmarks/*.c)
+CORE := lmbake/_core.abi3.so
+PYTEST := $(BIN)/pytest -q -n auto
+
+.PHONY: demo test test-fast lint format sanitise wheel test-wheel bench clean
+
+demo: $(CORE)
+	$(BIN)/lmbake demo -o out/demo.glb
+
+test: lint sanitise test-wheel node_modules/.installed
+	$(PYTEST)
+
+test-fast: $(CORE) node_modules/.installed
+	$(PYTEST) -m "not slow"
+
+lint: $(CORE)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/clang-format --dry-run --Werror $(C_FILES)
+	$(BIN)/python setup.py -q build_ext --list-flags build/flags
+	echo $(filter %.c,$(C_FILES)) | xargs -n 8 -P 4 sh -c '$(BIN)/clang-tidy --quiet "$$@" -- $$(cat build/flags)' sh
+
+format: .venv/.installed
+	$(BIN)/ruff check --fix-only -q .
+	$(BIN)/ruff format -q .
+	$(BIN)/clang-format -i $(C_FILES)
+
+# The tests again, on a copy of the package built with AddressSanitizer and UBSan.
+SANITISERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+sanitise: $(CORE) node_modules/.installed
+	CFLAGS="$(SANITISERS) -g" LDFLAGS="$(SANITISERS)" $(BIN)/python setup.py -q build -b build/sanitised --build-lib build/sanitised/lib
+	PYTHONPATH=$(CURDIR)/build/sanitised/lib ASAN_OPTIONS=detect_leaks=0 \
+		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
+		$(PYTEST) --capture=sys -m "not unsanitised" | sed 's/^/sanitised: /; $$ {/failed\|error/ q1; /passed/! q1}'
+
+wheel: .venv/.installed
+	rm -rf build/wheel dist/*.whl
+	$(BIN)/pip wheel -q --no-deps --no-build-isolation -w build/wheel .
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python tools/bundle.py build/wheel/*.whl dist
+
+# The wheel runs the demo outside the checkout, on the oldest NumPy, with its own Embree.
+test-wheel: wheel
+	$(BIN)/python tools/try_wheel.py dist/*.whl
+
+bench: $(CORE) .venv-peers/.installed
+	$(BIN)/python -m benchmarks $(ARGS)
+
+clean:
+	rm -rf build dist out $(CORE)
+
+$(CORE): $(filter csrc/%,$(C_FILES)) setup.py .venv/.installed
+	$(BIN)/python setup.py -q build_ext --inplace
+	touch $@
+
+.venv/.installed: pyproject.toml
+	tools/libraries.sh
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -e ".[dev]"
+	touch $@
+
+.venv-peers/.installed: benchmarks/peers.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install -q -r $<
+	touch $@
+
+node_modules/.installed: package.json
+	npm install --no-package-lock --no-audit --no-fund
+	touch $@

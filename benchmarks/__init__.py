@@ -1,0 +1,1 @@
+"""Benchmarks. Each prints ratios that are measured in one run, as a Markdown table."""

@@ -1,0 +1,40 @@
+/* exitance.h: the light that leaves each texel, laid out so that a hit finds it in two reads. */
+#pragma once
+#include "texels.h"
+
+/* Three floats without their signs and low bits, and its chart's tag; 0 if a hit needs more care. */
+typedef struct {
+    uint16_t radiance[3], tag;
+} lm_glow;
+
+/* The pixel at barycentric coordinates (u, v) of a triangle, and the tag that it must have. */
+typedef struct {
+    vec2 corner, along_u, along_v;
+    int32_t first_pixel, tag; /* the tag is -1 unless it is a plain surface with texels */
+} lm_mapping;
+
+typedef struct {
+    const lm_texels *texels;
+    lm_mapping *mappings; /* one that is not plain, then one for each triangle */
+    lm_glow *pixels;
+} lm_exitance;
+
+/* Fills in a zeroed exitance, all black. The texels must outlive it. Call lm_exitance_release
+ * whatever the status. */
+lm_status lm_exitance_build(const lm_texels *texels, lm_exitance *exitance);
+void lm_exitance_release(lm_exitance *exitance);
+
+/* Sets the exitance of blocks [begin, end) from two terms that add up to their light. */
+void lm_exitance_set(lm_exitance *exitance, const lm_term *first, const lm_term *second,
+                     int32_t begin, int32_t end);
+
+typedef union {
+    float number;
+    uint32_t bits;
+} lm_float_bits;
+
+static inline float lm_widen(uint32_t half) { return (lm_float_bits){.bits = half << 15}.number; }
+
+static inline vec3 lm_glow_radiance(lm_glow glow) {
+    return (vec3){lm_widen(glow.radiance[0]), lm_widen(glow.radiance[1]), lm_widen(glow.radiance[2])};
+}

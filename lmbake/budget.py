@@ -1,0 +1,43 @@
+"""Shares rays among blocks of texels, so that the noise that is left is about even."""
+
+import numpy as np
+
+from . import _core
+from .arrays import Array
+from .options import Preset
+
+#: Stratified rays lower the variance with about this power of their number.
+CONVERGENCE = 1.3
+#: Noise shows less in the dark: it is measured against the light plus this share of the median.
+DARKNESS = 0.25
+#: How many texels' rays the blur pools for each square texel of room; the least and the most.
+POOLED, LEAST_POOLED, MOST_POOLED = 1.0, 3, 48
+#: The same for shadow rays, whose light may change sharply however much room there is.
+POOLED_PICKS = 8
+
+
+def levels(*terms: Array) -> Array:
+    """What noise is measured against at each texel, given all of its light."""
+    light = sum(term[:, 0] + term[:, 1] + term[:, 2] for term in terms) / np.float32(3)
+    some = light[:: 1 + len(light) // 5000]
+    some = np.sort(some[some > 1e-4 * some.mean()])
+    return light + np.float32(DARKNESS * some[len(some) // 2] if len(some) else 1)
+
+
+def _share(variance: Array, level: Array, tried: int, pooled: Array | int, noise: float) -> Array:
+    wanted = (np.sqrt(variance) / (level * np.float32(noise))) ** np.float32(2 / CONVERGENCE) * tried / pooled
+    wanted = np.pad(wanted, (0, -len(wanted) % _core.LANES), "edge")
+    return np.ceil(np.nan_to_num(wanted.reshape(-1, _core.LANES) @ np.full(_core.LANES, 1 / _core.LANES, np.float32)))
+
+
+def gather_rays(variance: Array, level: Array, room: Array, tried: int, preset: Preset) -> Array:
+    """Rays for each block, from each texel's variance with `tried` rays."""
+    pooled = (POOLED * room**2).clip(LEAST_POOLED, MOST_POOLED)
+    wanted = _share(variance, level, tried, pooled, preset.noise)
+    return wanted.clip(preset.least_rays, preset.most_rays).astype(np.int32)
+
+
+def picks(variance: Array, level: Array, tried: int, preset: Preset) -> Array:
+    """Shadow rays for each block; none where the `tried` ones are enough."""
+    wanted = _share(variance, level, tried, POOLED_PICKS, preset.noise)
+    return np.where(wanted > 1.25 * tried, wanted.clip(0, preset.most_rays // 2), 0).astype(np.int32)

@@ -1,0 +1,30 @@
+"""Runs the demo from a wheel alone, on the oldest NumPy that lmbake supports: try_wheel.py WHEEL."""
+
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+wheel = Path(sys.argv[1]).resolve()
+names = zipfile.ZipFile(wheel).namelist()
+assert "-abi3-" in wheel.name
+for notice in ("notices/embree.txt", "notices/stb.txt"):
+    assert f"lmbake/{notice}" in names, f"the wheel lacks {notice}"
+
+DEMO = """
+import sys
+from lmbake.cli import main
+assert main(["demo", "--size", "256", "--quality", "draft", "--quiet"]) == 0
+if sys.platform == "linux":
+    loaded = {line.split()[-1] for line in open("/proc/self/maps") if "libembree" in line}
+    assert loaded and all(path.startswith(sys.prefix) for path in loaded), loaded
+"""
+with tempfile.TemporaryDirectory() as folder:
+    python = Path(folder, "Scripts" if sys.platform == "win32" else "bin", "python")
+    numpy = "numpy==1.24.*" if sys.version_info < (3, 12) else "numpy"
+    subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    subprocess.run([python, "-m", "pip", "install", "-q", "--no-deps", wheel, numpy, "pillow"], check=True)
+    subprocess.run([python, "-c", DEMO], check=True, cwd=folder)
+    assert Path(folder, "lmbake-demo.glb").stat().st_size
+print(f"{wheel.name} runs the demo on its own")
