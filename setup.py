@@ -56,7 +56,10 @@ def embree_notice(prefix: Path) -> str:
 class BuildCore(build_ext):
     """Looks for the libraries only when compiling, so that a source archive needs neither."""
 
-    user_options: ClassVar = [*build_ext.user_options, ("list-flags=", None, "only write the flags to a file")]
+    user_options: ClassVar = [
+        *build_ext.user_options,
+        ("list-flags=", None, "only write the flags to a file"),
+    ]
     list_flags = None
 
     def build_extension(self, ext: Extension) -> None:
@@ -88,7 +91,9 @@ class BuildCore(build_ext):
         notices.mkdir(exist_ok=True)
         (notices / "embree.txt").write_text(embree_notice(embree), "utf-8")
         source = stb.read_text("utf-8")
-        (notices / "stb.txt").write_text(source[source.rindex("This software is available") :], "utf-8")
+        (notices / "stb.txt").write_text(
+            source[source.rindex("This software is available") :], "utf-8"
+        )
 
 
 setup(

@@ -25,13 +25,23 @@ def fastest(function, repeats=REPEATS):
 
 def command(*words):
     """Run lmbake as a process of its own, with compiled Python files as after an install."""
-    environment = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
-    subprocess.run([sys.executable, "-m", "lmbake", *map(str, words), "--quiet"], check=True, env=environment)
+    environment = {
+        key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"
+    }
+    subprocess.run(
+        [sys.executable, "-m", "lmbake", *map(str, words), "--quiet"], check=True, env=environment
+    )
 
 
 def peer(script, *words, timeout=None):
     """The output of a script that runs among the peers."""
-    return subprocess.run([PEERS, script, *map(str, words)], check=True, capture_output=True, text=True, timeout=timeout).stdout
+    return subprocess.run(
+        [PEERS, script, *map(str, words)],
+        check=True,
+        capture_output=True,
+        text=True,
+        timeout=timeout,
+    ).stdout
 
 
 def head(*titles):
@@ -40,4 +50,7 @@ def head(*titles):
 
 
 def row(*cells):
-    print("| " + " | ".join(f"{c:.3g}" if isinstance(c, float) else str(c) for c in cells) + " |", flush=True)
+    print(
+        "| " + " | ".join(f"{c:.3g}" if isinstance(c, float) else str(c) for c in cells) + " |",
+        flush=True,
+    )

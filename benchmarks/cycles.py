@@ -42,7 +42,9 @@ class Case:
         words = SHARED / f"bench/{self.name}.glb", Path(folder, "cycles"), self.size, SKY, "1,2,10"
         printed = peer(SHARED / "bench/cycles.py", "--", *words, *flags)
         _, few, more = map(float, re.findall(r"CYCLES \d+ (\S+)", printed))
-        denoising = float(peer(Path(__file__).with_name("run_oidn.py"), Path(folder, "cycles.10.npy")))
+        denoising = float(
+            peer(Path(__file__).with_name("run_oidn.py"), Path(folder, "cycles.10.npy"))
+        )
         return lambda samples: few + (samples - 2) * (more - few) / 8 + denoising
 
     def peer_samples(self, error):
@@ -61,10 +63,26 @@ CASES = (
 
 
 def main():
-    head("Scene", "Error (line)", "Mean light", "lmbake, s", "Peer, s", "Ratio", "With the peer only at the line")
+    head(
+        "Scene",
+        "Error (line)",
+        "Mean light",
+        "lmbake, s",
+        "Peer, s",
+        "Ratio",
+        "With the peer only at the line",
+    )
     for case in CASES:
         with tempfile.TemporaryDirectory() as folder:
             seconds, error, mean = case.bake(folder)
             clock = case.peer_clock(folder)
         equal, at_line = (clock(case.peer_samples(each)) for each in (error, case.line))
-        row(case.name, f"{error:.2f} ({case.line})", f"{mean - 1:+.2%}", seconds, equal, equal / seconds, at_line / seconds)
+        row(
+            case.name,
+            f"{error:.2f} ({case.line})",
+            f"{mean - 1:+.2%}",
+            seconds,
+            equal,
+            equal / seconds,
+            at_line / seconds,
+        )

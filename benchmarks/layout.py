@@ -19,7 +19,10 @@ def measures(corners, places):
     Medians and means go by surface area. Stretch is the longer side of a texel over its shorter.
     """
     edges, steps = (a[:, 1:].astype(float) - a[:, :1] for a in (corners, places))
-    areas, texels = np.linalg.norm(np.cross(edges[:, 0], edges[:, 1]), axis=1) / 2, np.abs(np.linalg.det(steps)) / 2
+    areas, texels = (
+        np.linalg.norm(np.cross(edges[:, 0], edges[:, 1]), axis=1) / 2,
+        np.abs(np.linalg.det(steps)) / 2,
+    )
     used = (areas > 1e-12) & (texels > 1e-9)
     sides = np.linalg.svd(np.linalg.inv(steps[used]) @ edges[used], compute_uv=False)
     densities = np.sqrt(texels[used] / areas[used])
@@ -32,11 +35,16 @@ def measures(corners, places):
 
 
 def placed(item):
-    return (item.mesh.positions @ item.transform[:3, :3].T + item.transform[:3, 3]).astype(np.float32)
+    return (item.mesh.positions @ item.transform[:3, :3].T + item.transform[:3, 3]).astype(
+        np.float32
+    )
 
 
 def ours(scene):
-    results = [lmbake.bake(scene, size=SIZE, uv="new", rays=1, bounces=0, quality="draft") for _ in range(3)]
+    results = [
+        lmbake.bake(scene, size=SIZE, uv="new", rays=1, bounces=0, quality="draft")
+        for _ in range(3)
+    ]
     corners, places = [], []
     for i, item in enumerate(scene.objects):
         if layout := results[0].unwrapped(i):
@@ -53,7 +61,14 @@ def xatlas(scene):
         arrays |= {f"positions{i}": placed(item), f"triangles{i}": item.mesh.triangles}
     with tempfile.TemporaryDirectory() as folder:
         np.savez(meshes := Path(folder, "meshes.npz"), **arrays)
-        seconds = float(peer(Path(__file__).with_name("run_xatlas.py"), meshes, SIZE, uv := Path(folder, "uv.npy")))
+        seconds = float(
+            peer(
+                Path(__file__).with_name("run_xatlas.py"),
+                meshes,
+                SIZE,
+                uv := Path(folder, "uv.npy"),
+            )
+        )
         corners = np.concatenate([placed(item)[item.mesh.triangles] for item in scene.objects])
         return (*measures(corners, np.load(uv)), seconds)
 
@@ -64,6 +79,8 @@ def main():
     for path in sorted(SHARED.glob("scenes/*/*.gl*")):
         scene = lmbake.load(path)
         pairs = zip(ours(scene), xatlas(scene), (".0%", ".3g", ".3f", ".2g"), strict=True)
-        row(f"{path.parent.name}/{path.stem}", *(f"{a:{form}} / {b:{form}}" for a, b, form in pairs))
+        row(
+            f"{path.parent.name}/{path.stem}", *(f"{a:{form}} / {b:{form}}" for a, b, form in pairs)
+        )
     coverage, density, stretch, seconds = ours(lmbake.Scene([terrain(708)]))
     row("terrain, 1M triangles", f"{coverage:.0%}", density, f"{stretch:.3f}", seconds)

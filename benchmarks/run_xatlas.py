@@ -15,6 +15,8 @@ for i in range(len(meshes) // 2):
 options.resolution, options.padding, options.bilinear = size, 0, True
 atlas.generate(pack_options=options)
 print(time.perf_counter() - start)
-uv = np.concatenate([uv[triangles] for _, triangles, uv in (atlas[i] for i in range(atlas.mesh_count))])
+uv = np.concatenate(
+    [uv[triangles] for _, triangles, uv in (atlas[i] for i in range(atlas.mesh_count))]
+)
 # It only aims for the size; its atlas is scaled to as many texels as were asked for.
 np.save(sys.argv[3], uv * (atlas.width, atlas.height) * size / np.sqrt(atlas.width * atlas.height))

@@ -49,14 +49,16 @@ static inline vec3 lm_block_point(const lm_block *block, int lane, vec2 spot) {
     return madd(origin, lm_lane(&block->down, lane), spot.y);
 }
 
-/* For each lane, the sum of a sequence of samples and what tells its variance. Successive samples are
- * neighbours in a stratified set, so their differences measure the error that stratification leaves. */
+/* For each lane, the sum of a sequence of samples and what tells its variance. Successive samples
+ * are neighbours in a stratified set, so their differences measure the error that stratification
+ * leaves. */
 typedef struct {
     lm_vectors sum;
     float last[LM_LANES], jumps[LM_LANES];
 } lm_tally;
 
-static inline void lm_tally_add(lm_tally *restrict tally, const lm_vectors *restrict samples, bool first) {
+static inline void lm_tally_add(lm_tally *restrict tally, const lm_vectors *restrict samples,
+                                bool first) {
     float counts = first ? 0.0f : 1.0f;
     for (int lane = 0; lane < LM_LANES; lane++) {
         vec3 sample = lm_lane(samples, lane);
@@ -67,5 +69,6 @@ static inline void lm_tally_add(lm_tally *restrict tally, const lm_vectors *rest
 }
 
 static inline lm_term lm_tally_term(const lm_tally *tally, int lane, float weight) {
-    return (lm_term){scale(lm_lane(&tally->sum, lane), weight), tally->jumps[lane] * square(weight) / 2};
+    return (lm_term){scale(lm_lane(&tally->sum, lane), weight),
+                     tally->jumps[lane] * square(weight) / 2};
 }

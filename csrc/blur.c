@@ -7,8 +7,8 @@ static inline float trust(float difference, float noise) {
 }
 
 LM_VECTORISED void lm_blur(const lm_link *links, const float *room, const lm_term *term,
-                           const lm_blur_settings *settings, int32_t count, int32_t begin, int32_t end,
-                           lm_term *blurred) {
+                           const lm_blur_settings *settings, int32_t count, int32_t begin,
+                           int32_t end, lm_term *blurred) {
     lm_blur_settings s = *settings;
     float blind = s.tolerance == 0 ? 0.0f : 1.0f, per_room = 1 / maxf(s.least_room, 1e-9f);
     for (int32_t block = begin; block < end; block++) {
@@ -29,11 +29,13 @@ LM_VECTORISED void lm_blur(const lm_link *links, const float *room, const lm_ter
             float wa = trust(blind * mean(to_a), s.tolerance * (c.variance + a.variance));
             float wb = trust(blind * mean(to_b), s.tolerance * (c.variance + b.variance));
             /* On an even slope the two cancel, and the blur does no harm. */
-            float both = trust(blind * mean(add(to_a, to_b)), s.tolerance * (2*c.variance + a.variance + b.variance) / 2);
+            float both = trust(blind * mean(add(to_a, to_b)),
+                               s.tolerance * (2 * c.variance + a.variance + b.variance) / 2);
             wa = strength * maxf(wa, both);
             wb = strength * maxf(wb, both);
             float variance = c.variance + strength * (a.variance + b.variance - 2 * c.variance);
-            sums[lane] = (lm_term){madd(madd(c.light, to_a, wa), to_b, wb), variance * (1 - 2 * (wa + wb) * (1 - s.decay))};
+            sums[lane] = (lm_term){madd(madd(c.light, to_a, wa), to_b, wb),
+                                   variance * (1 - 2 * (wa + wb) * (1 - s.decay))};
         }
         memcpy(blurred + (size_t)block * LM_LANES, sums, size * sizeof *sums);
     }

@@ -34,7 +34,9 @@ lm_status lm_cache_build(const lm_texels *tx, const lm_link *links, int32_t size
         for (int32_t i = start; i < listed; i++)
             for (int k = 0; k < 4 && listed - start < most; k++) {
                 int32_t next = lm_link_texel(links[4 * (size_t)cache->members[i] + k]);
-                if (cache->cells[next] < 0 && !((tx->texels[next].flags ^ tx->texels[seed].flags) & LM_UNDER) && largest_cell(&tx->texels[next], size) > listed - start &&
+                if (cache->cells[next] < 0 &&
+                    !((tx->texels[next].flags ^ tx->texels[seed].flags) & LM_UNDER) &&
+                    largest_cell(&tx->texels[next], size) > listed - start &&
                     dot(tx->texels[next].normal, tx->texels[seed].normal) > CELL_COSINE) {
                     cache->cells[next] = cache->count;
                     cache->members[listed++] = next;
@@ -86,7 +88,8 @@ typedef struct {
     float nearness[LM_LANES];
 } sums;
 
-static lm_record note_path(const lm_cache *cache, const lm_term *direct, lm_path *path, float chance) {
+static lm_record note_path(const lm_cache *cache, const lm_term *direct, lm_path *path,
+                           float chance) {
     lm_record record = {0, 0, 0};
     if (path->texel >= 0) {
         vec3 weight = mul(path->weight, lm_texel_albedo(&cache->texels->texels[path->texel]));
@@ -99,8 +102,9 @@ static lm_record note_path(const lm_cache *cache, const lm_term *direct, lm_path
 
 /* The first sweep takes every SWEEPS-th ray. A cell that may be inside a solid, and has found no
  * light by then, lets those stand for the rest; its rays are the dearest, and of no use. */
-static void trace_block(lm_cache *cache, const lm_lights *lights, const lm_gather_settings *settings,
-                        const lm_term *direct, int32_t number, sums *s) {
+static void trace_block(lm_cache *cache, const lm_lights *lights,
+                        const lm_gather_settings *settings, const lm_term *direct, int32_t number,
+                        sums *s) {
     const lm_texels *tx = cache->texels;
     lm_spiral spiral = lm_spiral_of(cache->rays);
     lm_record *records = cache->records + (size_t)number * LM_LANES * cache->rays;
@@ -109,7 +113,8 @@ static void trace_block(lm_cache *cache, const lm_lights *lights, const lm_gathe
     lm_block block;
     lm_packet packet;
     for (int lane = 0; lane < lm_block_size(cache->count, number); lane++) {
-        const lm_texel *first = &tx->texels[cache->members[cache->starts[number * LM_LANES + lane]]];
+        const lm_texel *first =
+            &tx->texels[cache->members[cache->starts[number * LM_LANES + lane]]];
         widths[lane] = maxf(lm_texels_width(tx, first->triangle), 1e-30f);
         under[lane] = first->flags & LM_UNDER;
     }
@@ -156,7 +161,8 @@ void lm_cache_trace(lm_cache *cache, const lm_lights *lights, const lm_gather_se
 
 static inline vec3 reflected(const lm_record *record, const vec3 *light) {
     int32_t bits = (int32_t)record->weight;
-    vec3 weight = {(float)(bits & WEIGHT_ONE), (float)(bits >> 10 & WEIGHT_ONE), (float)(bits >> 20)};
+    vec3 weight = {(float)(bits & WEIGHT_ONE), (float)(bits >> 10 & WEIGHT_ONE),
+                   (float)(bits >> 20)};
     return mul(weight, light[record->cell]);
 }
 

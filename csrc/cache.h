@@ -36,7 +36,7 @@ void lm_cache_trace(lm_cache *cache, const lm_lights *lights, const lm_gather_se
 
 /* Writes the variance of what each cell's rays gather when the cells have this `light`. */
 void lm_cache_noise(const lm_cache *cache, const vec3 *light, int32_t begin, int32_t end,
-                     float *variance);
+                    float *variance);
 
 /* Writes what each cell gets from one bounce of the cells' `light`. */
 void lm_cache_bounce(const lm_cache *cache, const vec3 *light, int32_t begin, int32_t end,

@@ -25,9 +25,11 @@ typedef struct {
 static inline void aim(const job *j, lm_packet *packet, int lane, vec3 origin, vec3 direction,
                        float reach, bool active) {
     vec3 up = lm_lane(&j->block.face_normal, lane);
-    float lift = j->bulge[lane] * clampf(1 - dot(up, direction) / length(direction) / GRAZING, 0, 1);
-    lm_packet_set(packet, lane, madd(origin, up, lift), madd(direction, up, -lift / maxf(reach, 1e-12f)),
-                  reach, active & (lane < j->block.count));
+    float lift =
+        j->bulge[lane] * clampf(1 - dot(up, direction) / length(direction) / GRAZING, 0, 1);
+    lm_packet_set(packet, lane, madd(origin, up, lift),
+                  madd(direction, up, -lift / maxf(reach, 1e-12f)), reach,
+                  active & (lane < j->block.count));
 }
 
 /* Traces the packet, and adds what passes of each lane's `light` to the tally. */
@@ -51,12 +53,15 @@ static inline void add_tally(job *j, const lm_tally *tally, int samples, float n
 static inline void aim_at_lamp(const job *restrict j, lm_lamp lamp, int i, int n, bool scout,
                                lm_packet *restrict packet, lm_vectors *restrict light) {
     const lm_block *block = &j->block;
-    vec2 spot = lamp.radius > 0 ? lm_plastic(i) : (vec2){((float)i + 0.5f) / (float)n, fraction(lm_golden(i) + 0.5f / (float)n)};
+    vec2 spot = lamp.radius > 0 ? lm_plastic(i)
+                                : (vec2){((float)i + 0.5f) / (float)n,
+                                         fraction(lm_golden(i) + 0.5f / (float)n)};
     spot = scout ? SCOUT_SPOTS[i] : (vec2){spot.x - 0.5f, spot.y - 0.5f};
     float ring = scout ? 0.9f : (float)i / (float)n, width = scout ? 0 : 1 / (float)n;
     float turn = scout ? (float)i / SCOUTS : lm_golden(i);
     for (int lane = 0; lane < LM_LANES; lane++) {
-        vec2 disc = lm_disc_point(ring + width * block->shift_u[lane], fraction(block->shift_v[lane] + turn));
+        vec2 disc = lm_disc_point(ring + width * block->shift_u[lane],
+                                  fraction(block->shift_v[lane] + turn));
         vec3 origin = lm_block_point(block, lane, spot);
         lm_beam beam = lm_lamp_beam(&lamp, origin, lm_lane(&block->normal, lane), disc);
         lm_set_lane(light, lane, beam.light);
@@ -105,10 +110,9 @@ LM_VECTORISED static void add_picks(job *j, int n, bool sky) {
         int count = mini(BATCH, n - first);
         lm_pick picks[LM_LANES][BATCH];
         for (int lane = 0; !sky && lane < LM_LANES; lane++)
-            lm_tree_pick(&j->lights->tree, lm_lane(&block->origin, lane),
-                         lm_lane(&block->normal, lane),
-                         fraction(block->shift_u[lane] + lm_golden(first / BATCH)), count,
-                         picks[lane]);
+            lm_tree_pick(
+                &j->lights->tree, lm_lane(&block->origin, lane), lm_lane(&block->normal, lane),
+                fraction(block->shift_u[lane] + lm_golden(first / BATCH)), count, picks[lane]);
         for (int i = first; i < first + count; i++) {
             lm_packet packet;
             lm_vectors light, passes;
@@ -118,9 +122,10 @@ LM_VECTORISED static void add_picks(job *j, int n, bool sky) {
                 vec3 normal = lm_lane(&block->normal, lane);
                 float u = ((float)i + block->shift_u[lane]) / (float)n;
                 float v = fraction(block->shift_v[lane] + lm_golden(i));
-                lm_beam beam = sky ? lm_lights_sky_beam(j->lights, u, v, normal)
-                                   : lm_lights_beam(j->lights, &picks[lane][i - first], v, origin,
-                                                    normal, j->settings->ratio, j->settings->with_live);
+                lm_beam beam =
+                    sky ? lm_lights_sky_beam(j->lights, u, v, normal)
+                        : lm_lights_beam(j->lights, &picks[lane][i - first], v, origin, normal,
+                                         j->settings->ratio, j->settings->with_live);
                 lm_set_lane(&light, lane, scale(beam.light, sky ? 1 : (float)count));
                 aim(j, &packet, lane, origin, beam.direction, beam.reach, largest(beam.light) > 0);
             }
@@ -139,8 +144,9 @@ static void load(job *j, const lm_texels *tx, int32_t number) {
     }
 }
 
-void lm_direct_lamps(const lm_texels *tx, const lm_lights *lights, const lm_direct_settings *settings,
-                     int32_t rays, int32_t begin, int32_t end, lm_term *term) {
+void lm_direct_lamps(const lm_texels *tx, const lm_lights *lights,
+                     const lm_direct_settings *settings, int32_t rays, int32_t begin, int32_t end,
+                     lm_term *term) {
     job j = {.lights = lights, .settings = settings};
     for (int32_t number = begin; number < end; number++) {
         load(&j, tx, number);
@@ -151,8 +157,9 @@ void lm_direct_lamps(const lm_texels *tx, const lm_lights *lights, const lm_dire
     }
 }
 
-void lm_direct_picks(const lm_texels *tx, const lm_lights *lights, const lm_direct_settings *settings,
-                     const int32_t *picks, int32_t begin, int32_t end, lm_term *term) {
+void lm_direct_picks(const lm_texels *tx, const lm_lights *lights,
+                     const lm_direct_settings *settings, const int32_t *picks, int32_t begin,
+                     int32_t end, lm_term *term) {
     job j = {.lights = lights, .settings = settings};
     for (int32_t number = begin; number < end; number++) {
         if (!picks[number])

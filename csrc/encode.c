@@ -9,7 +9,9 @@
 #define JPEG_QUALITY 90
 
 /* Trying all five filters on each row doubles the time, and saves nothing on dithered light. */
-void lm_encode_setup(void) { stbi_write_force_png_filter = 1; }
+void lm_encode_setup(void) {
+    stbi_write_force_png_filter = 1;
+}
 
 static void append(void *context, void *data, int size) {
     lm_file *file = context;

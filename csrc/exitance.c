@@ -1,7 +1,9 @@
 #include "exitance.h"
 
 /* Only charts that share a pixel need to be told apart. */
-static uint16_t tag_of(int32_t chart) { return (uint16_t)(1 + chart % UINT16_MAX); }
+static uint16_t tag_of(int32_t chart) {
+    return (uint16_t)(1 + chart % UINT16_MAX);
+}
 
 lm_status lm_exitance_build(const lm_texels *tx, lm_exitance *exitance) {
     const lm_scene *scene = tx->scene;
@@ -17,8 +19,9 @@ lm_status lm_exitance_build(const lm_texels *tx, lm_exitance *exitance) {
         const vec2 *p = patch->corners;
         exitance->mappings[t + 1] = exitance->mappings[0];
         if (patch->chart >= 0 && !lm_material_glows(material) && !lm_material_sheer(material))
-            exitance->mappings[t + 1] = (lm_mapping){p[0], sub2(p[1], p[0]), sub2(p[2], p[0]),
-                                                     patch->page * tx->size * tx->size, tag_of(patch->chart)};
+            exitance->mappings[t + 1] =
+                (lm_mapping){p[0], sub2(p[1], p[0]), sub2(p[2], p[0]),
+                             patch->page * tx->size * tx->size, tag_of(patch->chart)};
     }
     return LM_OK;
 }

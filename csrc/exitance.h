@@ -2,7 +2,8 @@
 #pragma once
 #include "texels.h"
 
-/* Three floats without their signs and low bits, and its chart's tag; 0 if a hit needs more care. */
+/* Three floats without their signs and low bits, and its chart's tag; 0 if a hit needs more care.
+ */
 typedef struct {
     uint16_t radiance[3], tag;
 } lm_glow;
@@ -33,8 +34,11 @@ typedef union {
     uint32_t bits;
 } lm_float_bits;
 
-static inline float lm_widen(uint32_t half) { return (lm_float_bits){.bits = half << 15}.number; }
+static inline float lm_widen(uint32_t half) {
+    return (lm_float_bits){.bits = half << 15}.number;
+}
 
 static inline vec3 lm_glow_radiance(lm_glow glow) {
-    return (vec3){lm_widen(glow.radiance[0]), lm_widen(glow.radiance[1]), lm_widen(glow.radiance[2])};
+    return (vec3){lm_widen(glow.radiance[0]), lm_widen(glow.radiance[1]),
+                  lm_widen(glow.radiance[2])};
 }

@@ -20,15 +20,13 @@ LM_VECTORISED void lm_gather_aim(const lm_block *restrict block, const lm_spiral
                                  int32_t i, lm_packet *restrict packet) {
     float u = (float)i / (float)spiral->rays;
     float v = 1 + (float)((int64_t)i * spiral->turns % spiral->rays) / (float)spiral->rays;
-    vec2 spot = lm_plastic(i);
     for (int lane = 0; lane < LM_LANES; lane++) {
         float s = block->shift_u[lane], t = block->shift_v[lane];
         vec3 direction =
             lm_cosine_direction(lm_lane(&block->normal, lane),
                                 fraction(u + s * spiral->along.x + t * spiral->outward.x),
                                 fraction(v + s * spiral->along.y + t * spiral->outward.y));
-        vec2 own = {fraction(spot.x + lm_unit(block->random[lane])) - 0.5f, fraction(spot.y + lm_unit(block->random[lane] << 12)) - 0.5f};
-        lm_packet_set(packet, lane, lm_block_point(block, lane, own),
+        lm_packet_set(packet, lane, lm_lane(&block->origin, lane),
                       above_face(direction, lm_lane(&block->face_normal, lane)), INFINITY,
                       lane < block->count);
     }

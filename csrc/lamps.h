@@ -34,7 +34,8 @@ static inline float lm_power(float x, float y) {
     int32_t exponent = (v.bits - 0x3f3504f3) >> 23; /* leaves a mantissa within root 2 of 1 */
     v.bits -= exponent * (1 << 23);
     float t = (v.number - 1) / (v.number + 1);
-    float power = clampf(y * ((float)exponent + t * (2.8853901f + t * t * (0.9617967f + t * t * 0.58f))), -120, 120);
+    float power = clampf(
+        y * ((float)exponent + t * (2.8853901f + t * t * (0.9617967f + t * t * 0.58f))), -120, 120);
     int32_t whole = (int32_t)(power + 128.5f) - 128;
     float f = (power - (float)whole) * 0.6931472f;
     v.bits = (whole + 127) << 23;
@@ -44,16 +45,18 @@ static inline float lm_power(float x, float y) {
 /* The share of a lamp's intensity that reaches a point `distance` away, back along `toward`. */
 static inline float lm_lamp_reach(const lm_lamp *lamp, vec3 toward, float distance) {
     float cone = clampf((-dot(toward, lamp->direction) - lamp->cos_outer) /
-                            maxf(lamp->cos_inner - lamp->cos_outer, 1e-3f), 0, 1);
+                            maxf(lamp->cos_inner - lamp->cos_outer, 1e-3f),
+                        0, 1);
     float window = maxf(1 - square(square(distance * (lamp->range > 0 ? 1 / lamp->range : 0))), 0);
     distance = maxf(distance, lamp->radius);
     float spread = lamp->decay == 2 ? square(distance) : lm_power(distance, lamp->decay);
-    return lamp->falloff == LM_HUBS ? square(cone) * (3 - 2 * cone) * square(window) / maxf(spread, 0.01f)
-                                    : square(cone) * window / maxf(spread, 1e-12f);
+    return lamp->falloff == LM_HUBS
+               ? square(cone) * (3 - 2 * cone) * square(window) / maxf(spread, 0.01f)
+               : square(cone) * window / maxf(spread, 1e-12f);
 }
 
-/* The beam from `origin` to the point `disc`, within the unit circle, of a lamp's face. Over any set
- * of points centred on the disc's middle, the mean light is that of the whole lamp. */
+/* The beam from `origin` to the point `disc`, within the unit circle, of a lamp's face. Over any
+ * set of points centred on the disc's middle, the mean light is that of the whole lamp. */
 static inline lm_beam lm_lamp_beam(const lm_lamp *lamp, vec3 origin, vec3 normal, vec2 disc) {
     float strength = 1 / LM_PI, radius = lamp->radius, reach = INFINITY;
     vec3 ray = scale(lamp->direction, -1), t, b;

@@ -129,7 +129,8 @@ lm_beam lm_lights_beam(const lm_lights *lights, const lm_pick *pick, float v, ve
     if (!(odds > 0 && odds < INFINITY))
         return beam;
     /* The ray ends just off the glowing side. */
-    float clearance = 2 * face->offset + 1e-4f * fabsf(dot(face->normal, toward)) + 1e-6f * distance;
+    float clearance =
+        2 * face->offset + 1e-4f * fabsf(dot(face->normal, toward)) + 1e-6f * distance;
     beam.direction = madd(toward, face->normal, -copysignf(clearance, dot(face->normal, toward)));
     beam.reach = 1;
     beam.light = scale(lm_scene_emission(scene, pick->id, at),

@@ -110,7 +110,8 @@ static uint8_t far_side(const lm_scene *scene, const site *s, int exit) {
     int most = 0;
     for (int k = 0; k < AROUND; k++) {
         const lm_hit *hit = &s->probes[k];
-        if (hit->triangle < 0 || hit->front || dot(scene->faces[hit->triangle].normal, outward) > -0.5f)
+        if (hit->triangle < 0 || hit->front ||
+            dot(scene->faces[hit->triangle].normal, outward) > -0.5f)
             continue;
         float weight = k < 4 ? 1 - hit->distance : square(maxf(1 - hit->distance, 0));
         /* Doubled, since the probe may not point to where it is greatest. */

@@ -24,14 +24,18 @@ void lm_sky_release(lm_sky *sky);
 /* atan2(y, x) in half turns, to 1e-5, in a form that vectorises. */
 static inline float lm_half_turns(float y, float x) {
     float a = fabsf(x), b = fabsf(y), t = minf(a, b) / maxf(maxf(a, b), 1e-30f), q = t * t;
-    float angle = t * (0.9998660f + q * (-0.3302995f + q * (0.1801410f + q * (-0.0851330f + q * 0.0208351f)))) / LM_PI;
+    float angle =
+        t *
+        (0.9998660f + q * (-0.3302995f + q * (0.1801410f + q * (-0.0851330f + q * 0.0208351f)))) /
+        LM_PI;
     angle = b > a ? 0.5f - angle : angle;
     return copysignf(x < 0 ? 1 - angle : angle, y);
 }
 
 /* The pixel that a unit direction points at. */
 static inline int32_t lm_sky_pixel(int32_t width, int32_t height, vec3 d) {
-    float u = lm_half_turns(d.z, d.x) / 2 + 0.5f, v = lm_half_turns(sqrtf(d.x * d.x + d.z * d.z), d.y);
+    float u = lm_half_turns(d.z, d.x) / 2 + 0.5f,
+          v = lm_half_turns(sqrtf(d.x * d.x + d.z * d.z), d.y);
     return mini((int)(clampf(v, 0, 1) * (float)height), height - 1) * width +
            mini((int)(clampf(u, 0, 1) * (float)width), width - 1);
 }

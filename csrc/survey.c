@@ -28,7 +28,8 @@ static bool side_is_buried(const lm_scene *scene, int32_t triangle, float side) 
                                   {0.5f, 0.01f},  {0.01f, 0.5f},  {0.49f, 0.5f}};
     vec3 normal = scale(scene->faces[triangle].normal, side);
     /* One ray settles it for nearly all. */
-    lm_hit ahead = lm_trace(scene, lm_scene_origin(scene, triangle, points[0], side), normal, INFINITY, INFINITY);
+    lm_hit ahead = lm_trace(scene, lm_scene_origin(scene, triangle, points[0], side), normal,
+                            INFINITY, INFINITY);
     if (ahead.triangle < 0 || ahead.front)
         return false;
     for (size_t i = 0; i < sizeof points / sizeof *points; i++)

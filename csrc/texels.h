@@ -8,15 +8,16 @@
 #include "scene.h"
 
 /* Directions in the atlas: along the axes, then the diagonals. */
-static const vec2 LM_STEPS[8] = {{1, 0}, {0, 1}, {-1, 0}, {0, -1}, {1, 1}, {-1, 1}, {-1, -1}, {1, -1}};
+static const vec2 LM_STEPS[8] = {{1, 0}, {0, 1},  {-1, 0},  {0, -1},
+                                 {1, 1}, {-1, 1}, {-1, -1}, {1, -1}};
 
 enum {
     LM_OPEN = 1,           /* << direction: nothing lies within a texel that way */
     LM_WALLED = 1 << 4,    /* << direction: a wall does */
     LM_MOVED = 1 << 8,     /* it is sampled away from its pixel's centre */
     LM_UNCOVERED = 1 << 9, /* moved out from under something that lies on it, such as a rug */
-    LM_CUT = 1 << 10, /* its surface goes on behind a wall, where the light is different */
-    LM_UNDER = 1 << 11 /* it faces the back of something, so it may be inside a solid */
+    LM_CUT = 1 << 10,      /* its surface goes on behind a wall, where the light is different */
+    LM_UNDER = 1 << 11     /* it faces the back of something, so it may be inside a solid */
 };
 
 typedef struct {
@@ -28,9 +29,9 @@ typedef struct {
     uint16_t albedo[3]; /* of 65535 */
     uint16_t flags;
     uint8_t footprint[2]; /* the share, of 255, of a texel's width and height that is in the open */
-    uint8_t headroom; /* the open space above it, in eighths of a texel */
-    /* For a texel that was pushed out of a wall, but is read on the wall's other side too: with what
-     * weight, in 32nds, times 8, plus the direction of the pixel that stands for that side. */
+    uint8_t headroom;     /* the open space above it, in eighths of a texel */
+    /* For a texel that was pushed out of a wall, but is read on the wall's other side too: with
+     * what weight, in 32nds, times 8, plus the direction of the pixel that stands for that side. */
     uint8_t far_side;
 } lm_texel;
 

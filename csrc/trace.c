@@ -47,8 +47,7 @@ void lm_trace_set_filters(RTCGeometry geometry) {
     rtcSetGeometryOccludedFilterFunction(geometry, filter_shadows);
 }
 
-static void begin(query *q, const lm_scene *scene, bool coherent, float skip,
-                  lm_vectors *passes) {
+static void begin(query *q, const lm_scene *scene, bool coherent, float skip, lm_vectors *passes) {
     lm_embree_begin(&q->embree, coherent);
     q->scene = scene;
     q->skip = skip;
@@ -145,5 +144,6 @@ LM_VECTORISED void lm_shadow_packet(const lm_scene *scene, lm_packet *restrict p
     begin(&q, scene, true, 0, passes);
     lm_embree_occluded16(packet->active, scene->bvh, &q.embree, &packet->rays.ray);
     for (int lane = 0; lane < LM_LANES; lane++)
-        lm_set_lane(passes, lane, scale(lm_lane(passes, lane), packet->rays.ray.tfar[lane] < 0 ? 0.0f : 1.0f));
+        lm_set_lane(passes, lane,
+                    scale(lm_lane(passes, lane), packet->rays.ray.tfar[lane] < 0 ? 0.0f : 1.0f));
 }

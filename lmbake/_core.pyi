@@ -15,14 +15,15 @@ _Ints = NDArray[np.int32]
 _Bytes = NDArray[np.uint8]
 _Links = NDArray[np.uint32]
 _Vector = tuple[float, ...]
-#: Rays, bounces, picks for each ray, occlusion distance, seed.
-_Gather = tuple[int, int, float, float, int]
+#: Bounces, picks for each ray, occlusion distance, seed.
+_Gather = tuple[int, float, float, int]
 
 SceneHandle = NewType("SceneHandle", object)
 LightsHandle = NewType("LightsHandle", object)
 TexelsHandle = NewType("TexelsHandle", object)
 SeamsHandle = NewType("SeamsHandle", object)
 CacheHandle = NewType("CacheHandle", object)
+ExitanceHandle = NewType("ExitanceHandle", object)
 
 LANES: int
 
@@ -41,8 +42,10 @@ def scene(
 ) -> SceneHandle:
     """Borrows the arrays. Materials and textures list the fields of their structs in order."""
 
-def lights(scene: SceneHandle, lamps: tuple[Any, ...], sky: _Floats, /) -> LightsHandle:
-    """Each lamp lists the fields of lm_lamp in order."""
+def lights(
+    scene: SceneHandle, lamps: tuple[Any, ...], sky: _Floats, /
+) -> tuple[LightsHandle, bool]:
+    """Each lamp lists the fields of lm_lamp in order. Also tells whether any light is picked."""
 
 def cast(
     scene: SceneHandle,
@@ -103,12 +106,15 @@ def finish_seams(seams: SeamsHandle, /) -> None: ...
 def direct(
     texels: TexelsHandle,
     lights: LightsHandle,
-    settings: tuple[int, int, float, bool, int],
+    settings: tuple[float, bool, int],
+    rays: int | _Ints,
     term: _Floats,
     begin: int,
     end: int,
     /,
-) -> None: ...
+) -> None:
+    """The key lamps' light for a number of rays; all other light for a number for each block."""
+
 def cache(
     texels: TexelsHandle, links: _Links, size: int, rays: int, /
 ) -> tuple[CacheHandle, int, _Ints]:
@@ -121,6 +127,7 @@ def trace_cache(
     direct: _Floats,
     found: _Floats,
     bounced: _Floats,
+    room: _Floats,
     begin: int,
     end: int,
     /,
@@ -132,20 +139,21 @@ def bounce_cache(
 ) -> None:
     """Over blocks of cells."""
 
-def exitance(
-    texels: TexelsHandle,
-    first: _Floats,
-    second: _Floats,
-    exitance: _Floats,
-    begin: int,
-    end: int,
-    /,
+def cache_noise(
+    cache: CacheHandle, light: _Floats, variance: _Floats, begin: int, end: int, /
+) -> None:
+    """Over blocks of cells."""
+
+def exitance(texels: TexelsHandle, /) -> ExitanceHandle: ...
+def set_exitance(
+    exitance: ExitanceHandle, first: _Floats, second: _Floats, begin: int, end: int, /
 ) -> None: ...
 def bounce(
-    texels: TexelsHandle,
+    exitance: ExitanceHandle,
     lights: LightsHandle,
     settings: _Gather,
-    exitance: _Floats,
+    rays: _Ints,
+    coarse: _Floats,
     found: _Floats,
     bounced: _Floats,
     unoccluded: _Floats,
@@ -155,7 +163,8 @@ def bounce(
 ) -> None: ...
 def blur(
     links: _Links,
-    settings: tuple[int, float, float],
+    room: _Floats,
+    settings: tuple[int, float, float, float, float],
     term: _Floats,
     blurred: _Floats,
     begin: int,

@@ -28,7 +28,13 @@ class Pass(NamedTuple):
 #: Fitted to the error on interiors and exteriors, beside converged bakes.
 ADAPTIVE = [
     Pass(level, FULL, tolerance, least_room, 0.4)
-    for level, tolerance, least_room in ((0, 16, 4), (0, 8, 0), (1, 12, 8), (2, 16, 20), (3, 12, 48))
+    for level, tolerance, least_room in (
+        (0, 16, 4),
+        (0, 8, 0),
+        (1, 12, 8),
+        (2, 16, 20),
+        (3, 12, 48),
+    )
 ]
 
 
@@ -48,10 +54,14 @@ def passes_for(radius: float | None) -> list[Pass]:
     return ADAPTIVE if radius is None else list(_gaussian(radius))
 
 
-def blur(texels: Texels, room: Array, terms: list[Array], passes: list[Pass], workers: Workers) -> list[Array]:
+def blur(
+    texels: Texels, room: Array, terms: list[Array], passes: list[Pass], workers: Workers
+) -> list[Array]:
     """The terms after these passes. They are not changed themselves, but may be returned."""
     blind = any(each.tolerance == 0 for each in passes)
-    noisy = [i for i, term in enumerate(terms) if passes and (term.any() if blind else term[:, 3].any())]
+    noisy = [
+        i for i, term in enumerate(terms) if passes and (term.any() if blind else term[:, 3].any())
+    ]
     terms, spare = list(terms), texels.new_term()
     links, reached, outputs = texels.links, 0, {i: texels.new_term() for i in noisy}
     for level, *settings in passes if noisy else ():
@@ -61,6 +71,15 @@ def blur(texels: Texels, room: Array, terms: list[Array], passes: list[Pass], wo
             links, reached = doubled, level
         for i in noisy:
             for axis, blurred in enumerate((spare, outputs[i])):
-                workers.run(_core.blur, blocks(texels.count), links, room, (axis, *settings), terms[i], blurred, step=2048)
+                workers.run(
+                    _core.blur,
+                    blocks(texels.count),
+                    links,
+                    room,
+                    (axis, *settings),
+                    terms[i],
+                    blurred,
+                    step=2048,
+                )
                 terms[i] = blurred
     return terms

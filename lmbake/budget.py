@@ -25,9 +25,17 @@ def levels(*terms: Array) -> Array:
 
 
 def _share(variance: Array, level: Array, tried: int, pooled: Array | int, noise: float) -> Array:
-    wanted = (np.sqrt(variance) / (level * np.float32(noise))) ** np.float32(2 / CONVERGENCE) * tried / pooled
+    wanted = (
+        (np.sqrt(variance) / (level * np.float32(noise))) ** np.float32(2 / CONVERGENCE)
+        * tried
+        / pooled
+    )
     wanted = np.pad(wanted, (0, -len(wanted) % _core.LANES), "edge")
-    return np.ceil(np.nan_to_num(wanted.reshape(-1, _core.LANES) @ np.full(_core.LANES, 1 / _core.LANES, np.float32)))
+    return np.ceil(
+        np.nan_to_num(
+            wanted.reshape(-1, _core.LANES) @ np.full(_core.LANES, 1 / _core.LANES, np.float32)
+        )
+    )
 
 
 def gather_rays(variance: Array, level: Array, room: Array, tried: int, preset: Preset) -> Array:
@@ -40,4 +48,6 @@ def gather_rays(variance: Array, level: Array, room: Array, tried: int, preset: 
 def picks(variance: Array, level: Array, tried: int, preset: Preset) -> Array:
     """Shadow rays for each block; none where the `tried` ones are enough."""
     wanted = _share(variance, level, tried, POOLED_PICKS, preset.noise)
-    return np.where(wanted > 1.25 * tried, wanted.clip(0, preset.most_rays // 2), 0).astype(np.int32)
+    return np.where(wanted > 1.25 * tried, wanted.clip(0, preset.most_rays // 2), 0).astype(
+        np.int32
+    )

@@ -48,7 +48,9 @@ def light_maps(texels: Texels, terms: Terms, settings: Settings, workers: Worker
         radii = settings.blur_direct, settings.blur_direct, settings.blur_indirect
         for radius in dict.fromkeys(radii):
             alike = [i for i in range(3) if radii[i] == radius]
-            blurred = blur(texels, terms.room, [parts[i] for i in alike], passes_for(radius), workers)
+            blurred = blur(
+                texels, terms.room, [parts[i] for i in alike], passes_for(radius), workers
+            )
             for i, term in zip(alike, blurred, strict=True):
                 parts[i] = term
         direct, indirect = parts[0] + parts[1], parts[2]

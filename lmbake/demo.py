@@ -28,7 +28,9 @@ def _boards() -> Material:
     random, (y, x) = np.random.default_rng(1), np.mgrid[:512, :512]
     board = y // 16
     along = x + random.integers(0, 512, 32)[board]
-    tone = random.uniform(0.88, 1.06, (32, 6))[board, along // 192] + random.normal(0, 0.012, (512, 1))
+    tone = random.uniform(0.88, 1.06, (32, 6))[board, along // 192] + random.normal(
+        0, 0.012, (512, 1)
+    )
     tone[(y % 16 == 0) | (along % 192 == 0)] *= 0.86
     pixels = (tone[..., None] * (200, 164, 122)).astype(np.uint8)
     return Material((1, 1, 1), texture=Texture(pixels), name="boards")

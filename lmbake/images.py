@@ -61,7 +61,9 @@ def _opened(data: bytes) -> Any:
 
     # Our own limit stands in for Pillow's, which is below it.
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or 2**62, MAX_IMAGE_SIDE**2)
-    return Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "WEBP", "AVIF", "GIF", "BMP", "DDS"))
+    return Image.open(
+        io.BytesIO(data), formats=("PNG", "JPEG", "WEBP", "AVIF", "GIF", "BMP", "DDS")
+    )
 
 
 def _radiance_size(data: bytes) -> re.Match[bytes]:

@@ -123,7 +123,11 @@ class Settings:
     uv: str = _option(
         "auto", "auto keeps a second UV set that is a valid layout; keep changes no UV; new unwraps",
         choices=("auto", "keep", "new"))  # fmt: skip
-    quality: str = _option("standard", "How much noise to leave; rays go where they are needed for that", choices=tuple(PRESETS))
+    quality: str = _option(
+        "standard",
+        "How much noise to leave; rays go where they are needed for that",
+        choices=tuple(PRESETS),
+    )
     rays: int | None = _option(
         None, "Gather rays for each texel, for sky and bounces (default: as the quality needs)", int, 1, MOST_RAYS, metavar="N")  # fmt: skip
     direct_rays: int | None = _option(

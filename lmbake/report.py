@@ -40,7 +40,11 @@ def _table(heads: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
 
 
 def _list(items: list[str]) -> str:
-    return f"<ul>{''.join(f'<li>{escape(item)}</li>' for item in items)}</ul>" if items else "<p>None.</p>"
+    return (
+        f"<ul>{''.join(f'<li>{escape(item)}</li>' for item in items)}</ul>"
+        if items
+        else "<p>None.</p>"
+    )
 
 
 def _textures(document: Document) -> Iterator[tuple[int, float]]:
@@ -56,7 +60,9 @@ def _textures(document: Document) -> Iterator[tuple[int, float]]:
 def _budgets(saved: Path) -> Iterator[tuple[str, ...]]:
     data = files.read(saved)
     document = container.open_file(saved, data)
-    meshes = [document.items("meshes")[n.json["mesh"]] for n in walk(document)[1] if "mesh" in n.json]
+    meshes = [
+        document.items("meshes")[n.json["mesh"]] for n in walk(document)[1] if "mesh" in n.json
+    ]
     primitives = [primitive for mesh in meshes for primitive in mesh["primitives"]]
     textures = list(_textures(document))
     for name, ours, budget in (
@@ -75,7 +81,9 @@ def write_report(result: Result, saved: Path, path: Path) -> None:
     densities = sorted(result.densities(), key=lambda row: row[1])[:MOST_OBJECTS]
     atlases = (panoramas.shrunk(atlas, 1024, 1024) for atlas in result.lightmap[:MOST_ATLASES])
     sections = {
-        "Previews": "".join(_picture(result.preview(c, 720, 450), "preview") for c in result.cameras()),
+        "Previews": "".join(
+            _picture(result.preview(c, 720, 450), "preview") for c in result.cameras()
+        ),
         "Summary": f"<pre>{escape(summary.figures)}</pre>",
         "Warnings": _list(summary.warnings),
         "Assumptions": _list(summary.notes),

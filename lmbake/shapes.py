@@ -21,7 +21,9 @@ def quad(corner: ArrayLike, u: ArrayLike, v: ArrayLike, material: Material | Non
     return Mesh(np.asarray(corner) + uv @ np.array([u, v]), grid_triangles(2, 2), material, uv=uv)
 
 
-def box(low: ArrayLike, high: ArrayLike, material: Material | None = None, radius: float = 0) -> Mesh:
+def box(
+    low: ArrayLike, high: ArrayLike, material: Material | None = None, radius: float = 0
+) -> Mesh:
     """A box between two corners, with its edges rounded by `radius`."""
     first, last = np.asarray(low, float), np.asarray(high, float)
     insets = radius * np.array([0, 0.586, 1] if radius else [0])
@@ -66,7 +68,9 @@ def lathe(
     return Mesh(positions + np.asarray(centre), triangles, material, normals=normals)
 
 
-def sphere(centre: ArrayLike, radius: float, material: Material | None = None, sides: int = 32) -> Mesh:
+def sphere(
+    centre: ArrayLike, radius: float, material: Material | None = None, sides: int = 32
+) -> Mesh:
     """A smooth ball."""
     angles = np.linspace(0, np.pi, sides // 2 + 1)
     profile = radius * np.stack([np.sin(angles).round(12), -np.cos(angles)], 1)

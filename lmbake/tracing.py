@@ -85,7 +85,9 @@ def _solve(
 
 
 class _Trace:
-    def __init__(self, texels: Texels, lights: Lights, settings: Settings, seed: int, workers: Workers) -> None:
+    def __init__(
+        self, texels: Texels, lights: Lights, settings: Settings, seed: int, workers: Workers
+    ) -> None:
         self.texels, self.lights, self.settings = texels, lights, settings
         self.seed, self.workers = seed, workers
         self.blocks, self.preset = blocks(texels.count), PRESETS[settings.quality]
@@ -99,7 +101,9 @@ class _Trace:
         """The key lamps' light for a number of rays; the rest's for a number for each block."""
         term = self.texels.new_term() if term is None else term
         sampling = PICK_RATIO, with_live, self.seed
-        self.workers.run(_core.direct, self.blocks, self.texels.handle, self.lights.handle, sampling, rays, term)
+        self.workers.run(
+            _core.direct, self.blocks, self.texels.handle, self.lights.handle, sampling, rays, term
+        )
         return term
 
     def gathering(self, bounces: int) -> tuple[int, float, float, int]:
@@ -109,23 +113,46 @@ class _Trace:
         """For each texel: the light that gather rays bring it, with its variance; and its room."""
         texels, workers = self.texels, self.workers
         size = max(CELL_TEXELS, texels.count // MOST_CELLS)
-        cache, count, cells = workers.call(_core.cache, texels.handle, texels.links, size, self.coarse_rays)
+        cache, count, cells = workers.call(
+            _core.cache, texels.handle, texels.links, size, self.coarse_rays
+        )
         found, bounced = np.empty((2, count, 3), np.float32)
         room, variance = np.empty((2, count), np.float32)
         gathering = self.gathering(max(self.bounces - 1, min(self.bounces, 1)))
-        workers.run(_core.trace_cache, blocks(count), cache, self.lights.handle, gathering, direct, found, bounced, room)
+        workers.run(
+            _core.trace_cache,
+            blocks(count),
+            cache,
+            self.lights.handle,
+            gathering,
+            direct,
+            found,
+            bounced,
+            room,
+        )
         light = _solve(cache, found, bounced, self.bounces, workers)
         workers.run(_core.cache_noise, blocks(count), cache, light, variance, step=128)
         room, spread = room.take(cells), np.column_stack([light, variance]).take(cells, axis=0)
         level = round(np.log2(size) / 2)
-        return blur(texels, room, [spread], [Pass(level, least_room=2 ** (level + 1))], workers)[0], room
+        return blur(texels, room, [spread], [Pass(level, least_room=2 ** (level + 1))], workers)[
+            0
+        ], room
 
     def gather(self, direct: Array, coarse: Array, rays: Array) -> tuple[Array, Array, Array]:
         workers, count = self.workers, self.texels.count
         exitance = workers.call(_core.exitance, self.texels.handle)
         workers.run(_core.set_exitance, self.blocks, exitance, direct, coarse, step=2048)
         outputs = self.texels.new_term(), self.texels.new_term(), np.empty(count, np.float32)
-        workers.run(_core.bounce, self.blocks, exitance, self.lights.handle, self.gathering(self.bounces), rays, coarse, *outputs)
+        workers.run(
+            _core.bounce,
+            self.blocks,
+            exitance,
+            self.lights.handle,
+            self.gathering(self.bounces),
+            rays,
+            coarse,
+            *outputs,
+        )
         return outputs[0], outputs[1], outputs[2][:, None]
 
 
@@ -148,11 +175,15 @@ def trace(texels: Texels, lights: Lights, settings: Settings, seed: int, workers
             direct, picks = lamps + job.direct(more, True, picked), np.maximum(more, picks)
         shadowed = direct
         if lights.has_live:
-            shadowed = job.direct(lamp_rays, False) + (job.direct(picks, False) if lights.has_picks else 0)
+            shadowed = job.direct(lamp_rays, False) + (
+                job.direct(picks, False) if lights.has_picks else 0
+            )
     with workers.stage("bounce"):
         if settings.rays:
             rays = job.each_block(settings.rays)
         else:
             rays = budget.gather_rays(coarse[:, 3], level, room, job.coarse_rays, job.preset)
         gathered = job.gather(direct, coarse, rays)
-    return Terms(shadowed, *gathered, np.repeat(rays.astype(np.float32), _core.LANES)[: texels.count], room)
+    return Terms(
+        shadowed, *gathered, np.repeat(rays.astype(np.float32), _core.LANES)[: texels.count], room
+    )

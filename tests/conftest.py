@@ -10,7 +10,11 @@ from hypothesis import HealthCheck, settings
 import lmbake
 
 settings.register_profile(
-    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 
@@ -38,7 +42,9 @@ def baked(tmp_path):
 def gltf_errors():
     """The errors that Khronos' validator finds in a file."""
     script = Path(__file__).with_name("validate.cjs")
-    with subprocess.Popen(["node", script], stdin=-1, stdout=-1, text=True, encoding="utf-8") as node:
+    with subprocess.Popen(
+        ["node", script], stdin=-1, stdout=-1, text=True, encoding="utf-8"
+    ) as node:
 
         def run(path):
             print(path, file=node.stdin, flush=True)

@@ -24,7 +24,9 @@ def sun(direction=DOWN, **more):
 
 
 def floor(half=2.0, y=0.0, material=None, name="floor", x=0.0):
-    return Object(quad((x - half, y, half), (2 * half, 0, 0), (0, 0, -2 * half), material), name=name)
+    return Object(
+        quad((x - half, y, half), (2 * half, 0, 0), (0, 0, -2 * half), material), name=name
+    )
 
 
 def flipped(mesh):
@@ -95,7 +97,10 @@ class Gltf:
         })  # fmt: skip
 
     def texture(self, data, mime="image/png"):
-        return self.add("textures", {"source": self.add("images", {"bufferView": self.view(data), "mimeType": mime})})
+        return self.add(
+            "textures",
+            {"source": self.add("images", {"bufferView": self.view(data), "mimeType": mime})},
+        )
 
     def material(self, color=(0.8, 0.8, 0.8), pbr=(), **more):
         surface = {"baseColorFactor": [*color, 1], "metallicFactor": 0, **dict(pbr)}
@@ -103,12 +108,19 @@ class Gltf:
 
     def mesh(self, mesh, material=None, **attributes):
         mesh = getattr(mesh, "mesh", mesh)
-        given = {"POSITION": mesh.positions, "NORMAL": mesh.normals, "TEXCOORD_0": mesh.uv} | attributes
+        given = {
+            "POSITION": mesh.positions,
+            "NORMAL": mesh.normals,
+            "TEXCOORD_0": mesh.uv,
+        } | attributes
         primitive = {
             "attributes": {name: self.accessor(v) for name, v in given.items() if v is not None},
             "indices": self.accessor(mesh.triangles.ravel(), "u4"),
         }
-        return self.add("meshes", {"primitives": [primitive | ({} if material is None else {"material": material})]})
+        return self.add(
+            "meshes",
+            {"primitives": [primitive | ({} if material is None else {"material": material})]},
+        )
 
     def node(self, name, hubs=None, top=True, **fields):
         if hubs:
@@ -123,10 +135,14 @@ class Gltf:
 
     def light(self, light, **fields):
         """Unless rotated, it shines down."""
-        lights = self.json.setdefault("extensions", {}).setdefault("KHR_lights_punctual", {"lights": []})["lights"]
+        lights = self.json.setdefault("extensions", {}).setdefault(
+            "KHR_lights_punctual", {"lights": []}
+        )["lights"]
         lights.append(light)
         fields = {"rotation": [-(0.5**0.5), 0, 0, 0.5**0.5]} | fields
-        return self.node("lamp", extensions={"KHR_lights_punctual": {"light": len(lights) - 1}}, **fields)
+        return self.node(
+            "lamp", extensions={"KHR_lights_punctual": {"light": len(lights) - 1}}, **fields
+        )
 
     def animate(self, node):
         sampler = {"input": self.accessor([0, 1]), "output": self.accessor([(0, 0, 0), (0, 1, 0)])}

@@ -27,10 +27,16 @@ def test_a_wall_on_a_shared_floor_lets_nothing_through(baked, thickness, spared,
     texel, move = 0.1, placed((0.033, 0, 0), turn=turn)
     half = thickness * texel / 2
     wall = Object(box((-half, -0.5, -3), (half, 3.5, 3)), move, name="wall")
-    file = baked([room((-4, 0, -2), (4, 3, 2)), wall], PointLight((-2, 1.5, 0), intensity=10), density=1 / texel)
+    file = baked(
+        [room((-4, 0, -2), (4, 3, 2)), wall],
+        PointLight((-2, 1.5, 0), intensity=10),
+        density=1 / texel,
+    )
 
     def along(x):
-        return file.irradiance(line((x, 0, -1.8), (x, 0, 1.8), 99) @ move[:3, :3].T + move[:3, 3])[:, 0]
+        return file.irradiance(line((x, 0, -1.8), (x, 0, 1.8), 99) @ move[:3, :3].T + move[:3, 3])[
+            :, 0
+        ]
 
     lit = along(-half - 2.5 * texel)
     for away in (0.01, 0.5, 1, 3, 15):
@@ -81,12 +87,18 @@ def test_separate_tiles_show_no_seams(baked):
     for x in range(-1, 2):
         for z in range(-2, 2):
             edge = line((x, 0, z), (x, 0, z + 1))
-            assert_allclose(*(file.irradiance(edge, name=f"{k},{z}") for k in (x - 1, x)), rtol=0.01)
-            assert_allclose(*(file.irradiance(edge[:, ::-1], name=f"{z},{k}") for k in (x - 1, x)), rtol=0.01)
+            assert_allclose(
+                *(file.irradiance(edge, name=f"{k},{z}") for k in (x - 1, x)), rtol=0.01
+            )
+            assert_allclose(
+                *(file.irradiance(edge[:, ::-1], name=f"{z},{k}") for k in (x - 1, x)), rtol=0.01
+            )
 
 
 def test_a_spheres_charts_agree_at_their_seams(baked):
-    points, _, light = baked([sphere((0, 0, 0), 1)], sun((1, -1, 0.3), intensity=3), sky=0.5).everywhere(steps=4)
+    points, _, light = baked(
+        [sphere((0, 0, 0), 1)], sun((1, -1, 0.3), intensity=3), sky=0.5
+    ).everywhere(steps=4)
     _, same = np.unique(points.round(5) + 0, axis=0, return_inverse=True)
     low, high = np.full(same.max() + 1, np.inf), np.zeros(same.max() + 1)
     np.minimum.at(low, same.ravel(), light[:, 0])
@@ -134,7 +146,11 @@ def test_shadows_through_sheer_materials(baked, quality):
 def test_sky_through_glass(baked):
     pane = floor(100, 0.1, Material((0.9, 0.5, 0.2), transmission=1))
     pane.role = "shadow"
-    assert_allclose(baked([floor(), pane], sky=1).irradiance((0, 0, 0), UP)[0] / np.pi, (0.9, 0.5, 0.2), rtol=0.02)
+    assert_allclose(
+        baked([floor(), pane], sky=1).irradiance((0, 0, 0), UP)[0] / np.pi,
+        (0.9, 0.5, 0.2),
+        rtol=0.02,
+    )
 
 
 def test_zero_area_triangles(baked):
@@ -150,7 +166,9 @@ def test_zero_area_triangles(baked):
 
 def test_no_triangle_is_too_small_for_light(baked):
     specks = [floor(10.0**-k, 1, name="speck", x=k / 4) for k in range(2, 6)]
-    assert_allclose(baked([floor(20), *specks], sun(), bounces=0).everywhere("speck")[2], 1, atol=0.01)
+    assert_allclose(
+        baked([floor(20), *specks], sun(), bounces=0).everywhere("speck")[2], 1, atol=0.01
+    )
 
 
 def test_faces_that_lie_in_one_plane_get_the_same_light(baked):

@@ -43,7 +43,10 @@ POINTS, TRIANGLE = np.eye(3), [(0, 1, 2)]
         (lambda: lmbake.bake(Scene()), "no triangles"),
         (lambda: lmbake.bake(Scene([Mesh(POINTS * 0, TRIANGLE)])), "any area"),
         (lambda: lmbake.bake(Scene([floor()]), exclude="*"), "excluded"),
-        (lambda: lmbake.bake(Scene([floor()]), size=9000), "size must be a whole number from 16 to 8192"),
+        (
+            lambda: lmbake.bake(Scene([floor()]), size=9000),
+            "size must be a whole number from 16 to 8192",
+        ),
         (lambda: lmbake.bake(Scene([floor()]), rays=1.5), "rays"),
         (lambda: lmbake.bake(Scene([floor()]), blur_direct=np.nan), "blur_direct"),
         (lambda: lmbake.bake(Scene([floor()]), sky="missing.hdr"), "missing.hdr"),
@@ -64,15 +67,36 @@ def rich_document():
     gltf = sunlit_floor()
     slot = {"index": gltf.texture(image_file(np.full((2, 2, 4), 200)))}
     slot["extensions"] = {"KHR_texture_transform": {"scale": [2, 2], "rotation": 1}}
-    material = gltf.material(pbr={"baseColorTexture": slot}, occlusionTexture={"index": 0}, alphaMode="MASK", doubleSided=True, emissiveFactor=[1, 0, 0])
+    material = gltf.material(
+        pbr={"baseColorTexture": slot},
+        occlusionTexture={"index": 0},
+        alphaMode="MASK",
+        doubleSided=True,
+        emissiveFactor=[1, 0, 0],
+    )
     mesh = gltf.mesh(floor(0.5, 1), material, TEXCOORD_1=floor().mesh.uv, COLOR_0=np.ones((4, 3)))
-    instances = {"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": gltf.accessor(np.eye(3))}}}
-    child = gltf.node("child", top=False, mesh=mesh, matrix=np.eye(4).ravel().tolist(), extensions=instances)
-    gltf.node("parent", {"spot-light": {"color": "#ffffff", "range": 3}, "hemisphere-light": {}}, children=[child], scale=[1, 2, 1])
+    instances = {
+        "EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": gltf.accessor(np.eye(3))}}
+    }
+    child = gltf.node(
+        "child", top=False, mesh=mesh, matrix=np.eye(4).ravel().tolist(), extensions=instances
+    )
+    gltf.node(
+        "parent",
+        {"spot-light": {"color": "#ffffff", "range": 3}, "hemisphere-light": {}},
+        children=[child],
+        scale=[1, 2, 1],
+    )
     gltf.animate(gltf.node("moving", mesh=mesh, extras={"lmbake_texel_scale": 2}))
     changes = [{"path": ["extensions", "KHR_materials_unlit"]}]
-    gltf.json["materials"][0]["extras"] = {"lmbake": {"version": 1, "changes": changes, "copy": True}}
-    sparse = {"count": 1, "indices": {"bufferView": 2, "componentType": 5125}, "values": {"bufferView": 0}}
+    gltf.json["materials"][0]["extras"] = {
+        "lmbake": {"version": 1, "changes": changes, "copy": True}
+    }
+    sparse = {
+        "count": 1,
+        "indices": {"bufferView": 2, "componentType": 5125},
+        "values": {"bufferView": 0},
+    }
     gltf.json["accessors"][0]["sparse"] = sparse
     return gltf.finished()
 
@@ -81,7 +105,9 @@ RICH = rich_document()
 
 
 def paths(value, path=()):
-    keys = value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
+    keys = (
+        value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
+    )
     for key in keys:
         yield (*path, key)
         yield from paths(value[key], (*path, key))
@@ -153,7 +179,31 @@ def test_a_glb_cut_off_anywhere(baked, tmp_path):
             lmbake.load(path)
 
 
-VALUES = [..., None, True, -1, 0, 1, 2, 3, 5, 5121, 0.5, 1e30, 1e200, 10**400, 2**31, "", "VEC4", "x", [], [0], [[]], {}, {"index": 0}]
+VALUES = [
+    ...,
+    None,
+    True,
+    -1,
+    0,
+    1,
+    2,
+    3,
+    5,
+    5121,
+    0.5,
+    1e30,
+    1e200,
+    10**400,
+    2**31,
+    "",
+    "VEC4",
+    "x",
+    [],
+    [0],
+    [[]],
+    {},
+    {"index": 0},
+]
 
 
 @pytest.mark.slow

@@ -25,19 +25,35 @@ def scene(tmp_path):
 def test_bake_with_options(scene, tmp_path, capsys):
     options = ["--size", "64", "--sky", "1,0,0", "--sun", "-90,90,2", "--texel-scale", "floor=2"]
     assert main(["bake", scene, *options, "--maps", str(tmp_path / "maps")]) == 0
-    assert_allclose(File(tmp_path / "in.baked.glb").irradiance((0, 0, 0))[0], (3 + np.pi, 3, 3), rtol=0.01)
+    assert_allclose(
+        File(tmp_path / "in.baked.glb").irradiance((0, 0, 0))[0], (3 + np.pi, 3, 3), rtol=0.01
+    )
     assert Image.open(tmp_path / "maps/lightmap.png").size == (64, 64)
-    assert re.search(r"64 x 64, \d+% used, [\d.]+ texels per metre\nTime .* layout .* bounce", capsys.readouterr().out)
+    assert re.search(
+        r"64 x 64, \d+% used, [\d.]+ texels per metre\nTime .* layout .* bounce",
+        capsys.readouterr().out,
+    )
 
 
 def test_demo(tmp_path, gltf_errors):
-    done = subprocess.run([*COMMAND, "demo", "--size", "256", "--quality", "draft"], cwd=tmp_path, capture_output=True)
+    done = subprocess.run(
+        [*COMMAND, "demo", "--size", "256", "--quality", "draft"], cwd=tmp_path, capture_output=True
+    )
     assert done.returncode == 0, done.stderr
     assert not gltf_errors(tmp_path / "lmbake-demo.glb")
     assert 100 < np.asarray(Image.open(tmp_path / "lmbake-demo.png")).mean() < 180
 
 
-@pytest.mark.parametrize("words", [[], ["bake"], ["bake", "a.glb", "--size", "big"], ["bake", "a.glb", "--uv", "old"], ["demo", "--sky", "1,2"]])
+@pytest.mark.parametrize(
+    "words",
+    [
+        [],
+        ["bake"],
+        ["bake", "a.glb", "--size", "big"],
+        ["bake", "a.glb", "--uv", "old"],
+        ["demo", "--sky", "1,2"],
+    ],
+)
 def test_a_wrong_call_exits_with_2(words, capsys):
     with pytest.raises(SystemExit, match="2"):
         main(words)
@@ -47,7 +63,12 @@ def test_a_wrong_call_exits_with_2(words, capsys):
 def test_a_bad_file_gets_one_message_and_the_output_stays(tmp_path):
     (tmp_path / "床.glb").write_bytes(b"glTF" + bytes(4))
     (output := tmp_path / "out.glb").write_text("earlier")
-    done = subprocess.run([*COMMAND, "bake", "床.glb", "-o", output], cwd=tmp_path, capture_output=True, encoding="utf-8")
+    done = subprocess.run(
+        [*COMMAND, "bake", "床.glb", "-o", output],
+        cwd=tmp_path,
+        capture_output=True,
+        encoding="utf-8",
+    )
     assert (done.returncode, done.stderr) == (1, "lmbake: 床.glb: it is cut off after 8 bytes\n")
     assert output.read_text() == "earlier"
 
@@ -72,7 +93,12 @@ def test_a_full_disk_leaves_the_earlier_output(scene, tmp_path):
 def test_ctrl_c_stops_a_bake_of_hours(tmp_path):
     (output := tmp_path / "out.glb").write_text("earlier")
     words = [*COMMAND, "demo", "-o", output, "--rays", "65536", "--direct-rays", "65536"]
-    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as bake:
+    with subprocess.Popen(
+        words,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as bake:
         assert re.fullmatch(r"\w+ \d+%\n", bake.stderr.readline())
         bake.send_signal(signal.SIGINT)
         assert bake.wait(60) == 130
@@ -80,7 +106,9 @@ def test_ctrl_c_stops_a_bake_of_hours(tmp_path):
     assert output.read_text() == "earlier"
 
 
-@pytest.mark.parametrize("stage", ["scene", "layout", "texels", "direct", "bounce", "blur", "compose"])
+@pytest.mark.parametrize(
+    "stage", ["scene", "layout", "texels", "direct", "bounce", "blur", "compose"]
+)
 def test_any_stage_can_be_interrupted(stage):
     def interrupt(name, share):
         if name == stage:
@@ -93,7 +121,19 @@ def test_any_stage_can_be_interrupted(stage):
 def test_the_report_is_one_page_in_which_names_stay_text(tmp_path):
     gltf = sunlit_floor()
     gltf.place(room((0, 0, 0), (1, 1, 1), name="<script>alert(1)</script>"))
-    assert main(["bake", str(gltf.write(tmp_path / "<b>.gltf")), "--size", "64", "--report", str(tmp_path / "r.html")]) == 0
+    assert (
+        main(
+            [
+                "bake",
+                str(gltf.write(tmp_path / "<b>.gltf")),
+                "--size",
+                "64",
+                "--report",
+                str(tmp_path / "r.html"),
+            ]
+        )
+        == 0
+    )
     page = (tmp_path / "r.html").read_text()
     assert "<script" not in page
     assert "<b>" not in page

@@ -43,7 +43,11 @@ def term(count):
         (lambda: scene(triangles=TRIANGLES + 1), ValueError, "triangles: 3"),
         (lambda: scene(triangles=TRIANGLES - 1), ValueError, "triangles: -1"),
         (lambda: scene(material_ids=ZERO + 1), ValueError, "material_ids"),
-        (lambda: scene(materials=((*MATERIAL[:6], (0, -1, -1), False, False),)), ValueError, "texture"),
+        (
+            lambda: scene(materials=((*MATERIAL[:6], (0, -1, -1), False, False),)),
+            ValueError,
+            "texture",
+        ),
         (lambda: scene(textures=((np.zeros((0, 1, 4), np.uint8), 0, 0),)), ValueError, "texture"),
         (lambda: _core.lights(scene(), (), -SKY), ValueError, "sky"),
         (lambda: _core.lights(None, (), SKY), TypeError, "handle"),
@@ -52,10 +56,38 @@ def term(count):
         (lambda: _core.texels(scene(), PLACES, ZERO, 16384, 100), ValueError, "page_count"),
         (lambda: _core.place(texels()[0], 0, 1000), ValueError, "end"),
         (lambda: _core.place(scene(), 0, 0), TypeError, "handle"),
-        (lambda: _core.direct(texels()[0], _core.lights(scene(), (), SKY), (1, 1, 1, True, 0), term(1), 0, 0), ValueError, "different scenes"),
-        (lambda: _core.blur(np.full((1, 4), 4, np.uint32), (0, 0.25, 0), term(1), term(1), 0, 1), ValueError, "links"),
-        (lambda: _core.pack(PLACES, np.arange(2, dtype=np.int32), np.full((1, 2), 99, np.int32), 32, False), ValueError, "width"),
-        (lambda: _core.charts(POSITIONS, POSITIONS, TRIANGLES + 5, ZERO, SKY[0, 0, :1], 9), ValueError, "triangles"),
+        (
+            lambda: _core.direct(
+                texels()[0], _core.lights(scene(), (), SKY)[0], (1, True, 0), 1, term(1), 0, 0
+            ),
+            ValueError,
+            "different scenes",
+        ),
+        (
+            lambda: _core.blur(
+                np.full((1, 4), 4, np.uint32),
+                SKY[0, 0, :1],
+                (0, 0.25, 0, 0, 1),
+                term(1),
+                term(1),
+                0,
+                1,
+            ),
+            ValueError,
+            "links",
+        ),
+        (
+            lambda: _core.pack(
+                PLACES, np.arange(2, dtype=np.int32), np.full((1, 2), 99, np.int32), 32, False
+            ),
+            ValueError,
+            "width",
+        ),
+        (
+            lambda: _core.charts(POSITIONS, POSITIONS, TRIANGLES + 5, ZERO, SKY[0, 0, :1], 9),
+            ValueError,
+            "triangles",
+        ),
         (lambda: _core.encode(SKY[:0], 1, 0), ValueError, "side"),
         (lambda: _core.decode_rgbe(b"\2\2\0\x08\xff\1", 8, 1), ValueError, "damaged"),
         (lambda: _core.shrink(np.zeros((2, 2, 4), np.uint8), 3, 1), ValueError, "width"),
@@ -72,13 +104,19 @@ def test_any_split_of_the_range_gives_the_same_bytes():
     blocks = -(-count // _core.LANES)
     _core.place(handle, 0, blocks)
     lamp = (False, (1, 1, 1), (0, -1, 0), (1, 1, 1), 0.3, 0, 2, -1.5, -2, 0, False)
-    lights, whole, parts = _core.lights(world, (lamp,), SKY), term(count), term(count)
-    _core.direct(handle, lights, (8, 4, 1, True, 0), whole, 0, blocks)
+    lights, whole, parts = _core.lights(world, (lamp,), SKY)[0], term(count), term(count)
+    _core.direct(handle, lights, (1, True, 0), 8, whole, 0, blocks)
     for block in reversed(range(blocks)):
-        _core.direct(handle, lights, (8, 4, 1, True, 0), parts, block, block + 1)
+        _core.direct(handle, lights, (1, True, 0), 8, parts, block, block + 1)
     assert whole[:, 0].all()
     assert_array_equal(parts, whole)
 
 
 def test_weld_finds_the_first_equal_row():
-    assert _core.weld(np.array([(1, 2), (2, 1), (1, 2), (2, 1), (0, 0)], np.int32)).tolist() == [0, 1, 0, 1, 4]
+    assert _core.weld(np.array([(1, 2), (2, 1), (1, 2), (2, 1), (0, 0)], np.int32)).tolist() == [
+        0,
+        1,
+        0,
+        1,
+        4,
+    ]

@@ -8,7 +8,9 @@ from props import DOWN, TWO_SIDED, ceiling, flipped, floor, room, solid, sun
 from lmbake import Material, Mesh, Object, PointLight, Texture
 from lmbake.shapes import box, sphere
 
-LEAVES = Material(texture=Texture(np.full((1, 1, 4), 255, np.uint8)), alpha_mode="mask", double_sided=True)
+LEAVES = Material(
+    texture=Texture(np.full((1, 1, 4), 255, np.uint8)), alpha_mode="mask", double_sided=True
+)
 
 
 def test_a_scene_without_light_gets_daylight(baked):
@@ -47,7 +49,9 @@ def test_a_two_sided_face_with_a_buried_front_shows_its_back(baked):
 
 def test_a_plain_cube_used_as_a_room(baked, gltf_errors):
     cube = solid((-2, 0, -2), (2, 3, 2), TWO_SIDED)
-    file = baked([cube], PointLight((0, 2, 0), color=(1, 0, 0), intensity=4), sun(color=(0, 0, 1)), bounces=0)
+    file = baked(
+        [cube], PointLight((0, 2, 0), color=(1, 0, 0), intensity=4), sun(color=(0, 0, 1)), bounces=0
+    )
     assert_allclose(file.irradiance([(0, 0, 0), (0, 3, 0)]), [(1, 0, 0), (0, 0, 1)], atol=0.02)
     assert_allclose(file.irradiance((0, 3, 0), DOWN), [(4, 0, 0)], rtol=0.02)
     assert not any(surface.material.get("doubleSided") for surface in file.surfaces)
@@ -72,7 +76,8 @@ def test_an_inside_out_box_is_named(baked):
 
 
 @pytest.mark.parametrize(
-    "material", [Material((0.2, 0.4, 0.8), unlit=True), Material((0, 0, 0), emission=(0.2, 0.4, 0.8))]
+    "material",
+    [Material((0.2, 0.4, 0.8), unlit=True), Material((0, 0, 0), emission=(0.2, 0.4, 0.8))],
 )
 def test_a_dome_is_the_sky(baked, material):
     dome = Object(flipped(sphere((0, 0, 0), 100, material)), name="dome")

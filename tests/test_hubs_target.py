@@ -50,7 +50,10 @@ def test_matte_materials_become_unlit(baked, material, options, unlit):
 def test_a_roughness_texture_counts(baked, tmp_path):
     gltf = Gltf()
     for x, pixel in ((0, (0, 255, 0)), (5, (0, 30, 0))):
-        pbr = {"metallicFactor": 1, "metallicRoughnessTexture": {"index": gltf.texture(image_file([[pixel]]))}}
+        pbr = {
+            "metallicFactor": 1,
+            "metallicRoughnessTexture": {"index": gltf.texture(image_file([[pixel]]))},
+        }
         gltf.place(floor(x=x), gltf.material(pbr=pbr))
     file = baked(gltf.write(tmp_path / "in.gltf"))
     assert [UNLIT in surface.material["extensions"] for surface in file.surfaces] == [True, False]
@@ -74,7 +77,9 @@ def test_avatars_get_the_rooms_light(baked):
 
 
 def test_the_environment_holds_the_sun(baked):
-    panorama = baked([floor(material=Material((0, 0, 0)))], sun((-1, -1, 0), intensity=2)).result.environment()
+    panorama = baked(
+        [floor(material=Material((0, 0, 0)))], sun((-1, -1, 0), intensity=2)
+    ).result.environment()
     areas = np.sin((np.arange(64) + 0.5) * np.pi / 64)[:, None] * (np.pi / 64) ** 2
     assert (panorama[..., 0] * areas).sum() == pytest.approx(2, rel=0.02)
     assert_allclose(np.unravel_index(panorama[..., 0].argmax(), (64, 128)), (15.5, 63.5), atol=0.5)
@@ -83,7 +88,10 @@ def test_the_environment_holds_the_sun(baked):
 def test_occlusion_leaves_and_a_used_second_set_moves(baked, tmp_path, gltf_errors):
     gltf, mesh = Gltf(), floor().mesh
     texture = gltf.texture(GREY_PNG)
-    material = gltf.material(occlusionTexture={"index": texture}, pbr={"baseColorTexture": {"index": texture, "texCoord": 1}})
+    material = gltf.material(
+        occlusionTexture={"index": texture},
+        pbr={"baseColorTexture": {"index": texture, "texCoord": 1}},
+    )
     gltf.node("floor", mesh=gltf.mesh(mesh, material, TEXCOORD_1=mesh.uv * 5))
     file = baked(gltf.write(tmp_path / "in.gltf"))
     for each in (file, baked(file.path), baked(file.path, uv="new")):
@@ -91,7 +99,9 @@ def test_occlusion_leaves_and_a_used_second_set_moves(baked, tmp_path, gltf_erro
         assert "occlusionTexture" not in surface.material
         assert surface.material["pbrMetallicRoughness"]["baseColorTexture"]["texCoord"] == 2
         attributes = surface.primitive["attributes"]
-        assert_array_equal(each.accessor(attributes["TEXCOORD_2"]), 5 * each.accessor(attributes["TEXCOORD_0"]))
+        assert_array_equal(
+            each.accessor(attributes["TEXCOORD_2"]), 5 * each.accessor(attributes["TEXCOORD_0"])
+        )
         assert "TEXCOORD_3" not in attributes
         assert each.image(0) == GREY_PNG
         assert not gltf_errors(each.path)
@@ -99,14 +109,22 @@ def test_occlusion_leaves_and_a_used_second_set_moves(baked, tmp_path, gltf_erro
 
 def test_missing_normals_are_written_flat(baked):
     file = baked([floor()], sun())
-    assert_array_equal(file.accessor(file.surfaces[0].primitive["attributes"]["NORMAL"]), [(0, 1, 0)] * 4)
+    assert_array_equal(
+        file.accessor(file.surfaces[0].primitive["attributes"]["NORMAL"]), [(0, 1, 0)] * 4
+    )
 
 
-def test_a_shared_material_stays_one_and_an_animated_object_keeps_the_original(baked, tmp_path, gltf_errors):
+def test_a_shared_material_stays_one_and_an_animated_object_keeps_the_original(
+    baked, tmp_path, gltf_errors
+):
     gltf = sunlit_floor()
     mesh = gltf.mesh(floor(0.5, 1), 0)
     gltf.node("still", mesh=mesh, translation=[1, 0, 0])
-    gltf.animate(gltf.node("parent", children=[gltf.node("moving", mesh=mesh, translation=[-1, 0, 0], top=False)]))
+    gltf.animate(
+        gltf.node(
+            "parent", children=[gltf.node("moving", mesh=mesh, translation=[-1, 0, 0], top=False)]
+        )
+    )
     file = baked(gltf.write(tmp_path / "in.gltf"), bounces=0)
     assert file.named("still")[0].material is file.named("floor")[0].material
     assert file.named("moving")[0].material == gltf.json["materials"][0]
@@ -132,7 +150,10 @@ def test_names_extras_and_unknown_extensions_survive(baked, tmp_path):
 def test_baking_the_output_gives_the_same_light_and_adds_nothing(baked, gltf_errors, options):
     checks = Texture(np.array([[(255, 0, 0), (0, 255, 0)]], np.uint8), ("clamp", "mirror"))
     shear = np.eye(4) + np.eye(4, k=1) * (0, 0.5, 0, 0)
-    objects = [floor(material=Material(texture=checks)), Object(solid((0, 0, 0), (0.5, 1, 0.5)).mesh, shear)]
+    objects = [
+        floor(material=Material(texture=checks)),
+        Object(solid((0, 0, 0), (0.5, 1, 0.5)).mesh, shear),
+    ]
     lights = [
         sun((1, -2, 0), angle=5), PointLight((-1, 1, 1), 0.1, 9, color=(2, 1, 0)),
         SpotLight((1, 1, -1), direction=(0, -1, 0.2)), AreaLight((0, 2, 0), (0.2, -1, 0), 0.5, 1),
@@ -141,7 +162,10 @@ def test_baking_the_output_gives_the_same_light_and_adds_nothing(baked, gltf_err
     second = baked(first.path, **options)
     third = baked(second.path, **options)
     assert counts(third) == counts(second) == counts(first)
-    assert third.surfaces[1].primitive["attributes"].keys() == first.surfaces[1].primitive["attributes"].keys()
+    assert (
+        third.surfaces[1].primitive["attributes"].keys()
+        == first.surfaces[1].primitive["attributes"].keys()
+    )
     points = [(x, 0, z) for x in (-1.5, -0.5, 1.6) for z in (-1, 1)]
     assert_allclose(third.irradiance(points), first.irradiance(points), rtol=0.02)
     assert not gltf_errors(first.path)
@@ -150,7 +174,9 @@ def test_baking_the_output_gives_the_same_light_and_adds_nothing(baked, gltf_err
 
 def test_an_object_left_out_of_a_second_bake_is_as_it_was(baked, tmp_path):
     gltf = sunlit_floor()
-    gltf.place(floor(1, 1, name="roof"), gltf.material(occlusionTexture={"index": gltf.texture(GREY_PNG)}))
+    gltf.place(
+        floor(1, 1, name="roof"), gltf.material(occlusionTexture={"index": gltf.texture(GREY_PNG)})
+    )
     first = baked(gltf.write(tmp_path / "in.gltf"))
     assert baked(first.path, exclude="roof").named("roof")[0].material == gltf.json["materials"][1]
 
@@ -180,9 +206,16 @@ def test_objects_and_lamps_can_be_added_to_a_loaded_scene(baked, tmp_path):
 
 def test_gpu_instances_become_nodes(baked, tmp_path, gltf_errors):
     gltf = sunlit_floor()
-    attributes = {"TRANSLATION": gltf.accessor([(-1, 1, 0), (1, -1, 0)]), "SCALE": gltf.accessor([(1, 1, 1), (2, 1, 2)])}
-    gltf.place(floor(0.25, name="tile"), extensions={"EXT_mesh_gpu_instancing": {"attributes": attributes}})
+    attributes = {
+        "TRANSLATION": gltf.accessor([(-1, 1, 0), (1, -1, 0)]),
+        "SCALE": gltf.accessor([(1, 1, 1), (2, 1, 2)]),
+    }
+    gltf.place(
+        floor(0.25, name="tile"), extensions={"EXT_mesh_gpu_instancing": {"attributes": attributes}}
+    )
     file = baked(gltf.write(tmp_path / "in.gltf"), bounces=0)
     assert "EXT_mesh_gpu_instancing" not in file.json["extensionsUsed"]
-    assert_allclose(file.irradiance([(-1, 1, 0), (1.4, -1, 0), (-1, 0, 0)])[:, 0], [1, 0, 0], atol=0.01)
+    assert_allclose(
+        file.irradiance([(-1, 1, 0), (1.4, -1, 0), (-1, 0, 0)])[:, 0], [1, 0, 0], atol=0.01
+    )
     assert not gltf_errors(file.path)

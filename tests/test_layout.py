@@ -27,14 +27,18 @@ def depth(uv, samples):
         low, high = np.ceil(corners.min(0)).astype(int), np.floor(corners.max(0)).astype(int) + 1
         y, x = np.mgrid[low[1] : high[1], low[0] : high[0]]
         edges = np.roll(corners, -1, 0) - corners
-        sides = np.array([e[0] * (y - c[1]) - e[1] * (x - c[0]) for c, e in zip(corners, edges, strict=True)])
+        sides = np.array(
+            [e[0] * (y - c[1]) - e[1] * (x - c[0]) for c, e in zip(corners, edges, strict=True)]
+        )
         count[y, x] += (sides > 1e-6).all(0) | (sides < -1e-6).all(0)
     return count
 
 
 def assert_sound(result):
     layouts = [each for i in range(len(result.scene.objects)) if (each := result.unwrapped(i))]
-    uv, atlas = (np.concatenate([getattr(each, name) for each in layouts]) for name in ("uv", "atlas"))
+    uv, atlas = (
+        np.concatenate([getattr(each, name) for each in layouts]) for name in ("uv", "atlas")
+    )
     assert uv.min() >= 0
     assert uv.max() <= 1
     assert np.isfinite(result.lightmap).all()
@@ -57,7 +61,9 @@ def test_any_soup_is_laid_out_without_overlap(seed, vertices, triangles, snap, s
 
 def test_a_spiral_ramp_does_not_overlap_itself():
     turns, radii = np.linspace(0, 6 * np.pi, 90)[:, None], np.array([1, 2])
-    points = np.stack(np.broadcast_arrays(radii * np.cos(turns), turns / 20, -radii * np.sin(turns)), -1)
+    points = np.stack(
+        np.broadcast_arrays(radii * np.cos(turns), turns / 20, -radii * np.sin(turns)), -1
+    )
     ramp = Mesh(points.reshape(-1, 3), lmbake.shapes.grid_triangles(90, 2))
     assert_sound(lmbake.bake(lmbake.Scene([ramp]), **QUICK))
 
@@ -90,21 +96,29 @@ def test_copies_share_a_block(baked):
     layouts = [file.result.unwrapped(i) for i in range(12)]
     assert {each.block for each in layouts} == {0}
     for each in layouts:
-        assert_allclose((each.uv - each.offset) / each.scale, (layouts[0].uv - layouts[0].offset) / layouts[0].scale, atol=1e-5)
+        assert_allclose(
+            (each.uv - each.offset) / each.scale,
+            (layouts[0].uv - layouts[0].offset) / layouts[0].scale,
+            atol=1e-5,
+        )
     assert len({surface.primitive["attributes"]["POSITION"] for surface in file.surfaces}) == 1
     densities = [value for _, value in file.result.densities()]
     assert max(densities) < 1.1 * min(densities)
 
 
 def test_density_takes_as_many_atlases_as_it_needs(baked, gltf_errors):
-    copies = [Object(mesh, placed((x, 1, 0))) for mesh in [box((0, 0, 0), (3, 3, 3))] for x in (-4, 1)]
+    copies = [
+        Object(mesh, placed((x, 1, 0))) for mesh in [box((0, 0, 0), (3, 3, 3))] for x in (-4, 1)
+    ]
     file = baked([floor(6), *copies], sun(), bounces=0, density=20, size=128)
     assert len(file.result.lightmap) > 4
     assert_sound(file.result)
     assert_allclose([value for _, value in file.result.densities()], 20, rtol=0.03)
     assert len(file.json["materials"]) == len(file.result.lightmap)
     points = line((-5.9, 0, 1.03), (5.9, 0, 1.03), 60)
-    assert_allclose(file.irradiance(points)[:, 0], np.abs(np.abs(points[:, 0]) - 2.5) > 1.5, atol=0.01)
+    assert_allclose(
+        file.irradiance(points)[:, 0], np.abs(np.abs(points[:, 0]) - 2.5) > 1.5, atol=0.01
+    )
     assert not gltf_errors(file.path)
     again = baked(file.path, bounces=0, density=20, size=128)
     assert len(again.json["materials"]) == len(file.json["materials"])
@@ -155,13 +169,18 @@ def test_layouts_of_single_objects_are_placed(baked):
     assert_sound(result)
     for i in range(3):
         before, after = BOX_UV[objects[i].mesh.triangles], result.unwrapped(i).uv
-        assert_allclose(*((uv - uv.min((0, 1))) / np.ptp(uv, axis=(0, 1)) for uv in (before, after)), atol=1e-5)
+        assert_allclose(
+            *((uv - uv.min((0, 1))) / np.ptp(uv, axis=(0, 1)) for uv in (before, after)), atol=1e-5
+        )
 
 
 @pytest.mark.parametrize(
     "uv",
     [
-        pytest.param(np.where(np.arange(24)[:, None] // 4 % 3 == 1, BOX_UV, BOX_UV * (1, 0)), id="sides without area"),
+        pytest.param(
+            np.where(np.arange(24)[:, None] // 4 % 3 == 1, BOX_UV, BOX_UV * (1, 0)),
+            id="sides without area",
+        ),
         pytest.param(np.tile(BOX_UV[:4], (6, 1)), id="overlap"),
         pytest.param(BOX_UV * 3, id="tiled"),
         pytest.param((BOX_UV * (3, 2)).round() / (3, 2), id="no padding"),

@@ -38,20 +38,32 @@ def test_inverse_square_and_cosine(baked, height):
 
 def test_a_lamp_with_a_radius_is_as_bright_as_a_point(baked):
     file = baked([floor()], PointLight((0, 2, 0), radius=0.5))
-    assert_allclose(file.irradiance(ACROSS)[:, 0], 2 / np.linalg.norm(ACROSS - (0, 2, 0), axis=1) ** 3, rtol=0.02)
+    assert_allclose(
+        file.irradiance(ACROSS)[:, 0],
+        2 / np.linalg.norm(ACROSS - (0, 2, 0), axis=1) ** 3,
+        rtol=0.02,
+    )
 
 
 def test_range(baked):
     distances = np.linalg.norm(ACROSS - UP, axis=1)
     expected = (1 - (distances / 1.6) ** 4).clip(0) / distances**3
-    assert_allclose(baked([floor()], PointLight(UP, range=1.6)).irradiance(ACROSS)[:, 0], expected, atol=0.01)
+    assert_allclose(
+        baked([floor()], PointLight(UP, range=1.6)).irradiance(ACROSS)[:, 0], expected, atol=0.01
+    )
 
 
 def test_spot_cone(baked):
-    file = baked([floor()], SpotLight((0, 2, 0), direction=DOWN, inner_angle=15, outer_angle=30, intensity=4))
+    file = baked(
+        [floor()], SpotLight((0, 2, 0), direction=DOWN, inner_angle=15, outer_angle=30, intensity=4)
+    )
     cos = 2 / np.linalg.norm(ACROSS - (0, 2, 0), axis=1)
     inner, outer = np.cos(np.radians([15, 30]))
-    assert_allclose(file.irradiance(ACROSS)[:, 0], cos**3 * ((cos - outer) / (inner - outer)).clip(0, 1) ** 2, atol=0.02)
+    assert_allclose(
+        file.irradiance(ACROSS)[:, 0],
+        cos**3 * ((cos - outer) / (inner - outer)).clip(0, 1) ** 2,
+        atol=0.02,
+    )
 
 
 def test_a_suns_shadow(baked):
@@ -80,7 +92,9 @@ def test_an_emitter_shines_from_its_back_only_when_two_sided(baked):
     for two_sided in (False, True):
         glow = Material((0, 0, 0), emission=(1, 1, 1), double_sided=two_sided)
         light = baked([floor(), floor(0.5, 1, glow, "panel")]).irradiance(ACROSS)[:, 0]
-        assert_allclose(light, two_sided * polygon_irradiance(ACROSS, UP, square(0.5, 1)), rtol=0.025)
+        assert_allclose(
+            light, two_sided * polygon_irradiance(ACROSS, UP, square(0.5, 1)), rtol=0.025
+        )
 
 
 def test_emission_texture(baked):
@@ -94,7 +108,11 @@ def test_emission_texture(baked):
 
 def test_an_area_light_shines_and_casts_no_shadow(baked):
     file = baked([floor()], AreaLight(UP, DOWN, 1, 1, intensity=2), sun())
-    assert_allclose(file.irradiance(ACROSS)[:, 0], 1 + 2 * polygon_irradiance(ACROSS, UP, square(0.5, 1)), rtol=0.02)
+    assert_allclose(
+        file.irradiance(ACROSS)[:, 0],
+        1 + 2 * polygon_irradiance(ACROSS, UP, square(0.5, 1)),
+        rtol=0.02,
+    )
 
 
 def test_a_round_area_light(baked):
@@ -112,7 +130,9 @@ def test_many_lamps(baked):
 def test_textured_colour_bleeding(baked):
     halves = Texture(np.array([[(255, 0, 0), (0, 188, 0)]], np.uint8))
     mesh = floor(1, material=Material((0.9, 0.9, 0.9), texture=halves)).mesh
-    mesh = Mesh(mesh.positions, mesh.triangles, mesh.materials, uv=mesh.uv, colors=np.full((4, 3), 0.5))
+    mesh = Mesh(
+        mesh.positions, mesh.triangles, mesh.materials, uv=mesh.uv, colors=np.full((4, 3), 0.5)
+    )
     wall = Object(quad((-1, 0, -1.2), (2, 0, 0), (0, 2, 0), BLACK), name="wall")
     points = line((-0.5, 0.5, -1.2), (0.5, 0.8, -1.2), 9)
     light = baked([mesh, wall], sun(), quality="final").irradiance(points, (0, 0, 1))
@@ -124,10 +144,20 @@ def test_textured_colour_bleeding(baked):
 
 @pytest.mark.parametrize(
     ("albedo", "bounces", "expected"),
-    [(0.5, 0, 1), (0.5, 1, 1.5), (0.5, 2, 1.75), (0.5, 3, 1.875), (0.5, None, 2), (0.9, None, 10), (1, None, 20)],
+    [
+        (0.5, 0, 1),
+        (0.5, 1, 1.5),
+        (0.5, 2, 1.75),
+        (0.5, 3, 1.875),
+        (0.5, None, 2),
+        (0.9, None, 10),
+        (1, None, 20),
+    ],
 )
 def test_furnace(baked, albedo, bounces, expected):
-    file = baked([room(material=Material((albedo,) * 3, emission=(1, 1, 1)))], bounces=bounces, size=128)
+    file = baked(
+        [room(material=Material((albedo,) * 3, emission=(1, 1, 1)))], bounces=bounces, size=128
+    )
     assert_allclose(file.everywhere()[2], np.pi * expected, rtol=0.02)
 
 
@@ -157,7 +187,13 @@ def test_one_bright_pixel_gives_even_light_and_a_sharp_shadow(baked):
 
 def test_mirrored_and_scaled_copies(baked):
     mesh = box((0, 0, 0), (1, 1, 1))
-    moves = [placed(), placed((4, 0, 0), (-1, 1, 1)), placed((6, 0, 0), (2, 0.5, 3), 30), placed((12, 0, 0), 1.5), placed((16, 0, 0))]
+    moves = [
+        placed(),
+        placed((4, 0, 0), (-1, 1, 1)),
+        placed((6, 0, 0), (2, 0.5, 3), 30),
+        placed((12, 0, 0), 1.5),
+        placed((16, 0, 0)),
+    ]
     copies = [Object(mesh, move, name=str(i)) for i, move in enumerate(moves)]
     file = baked([*copies, floor(1, 2, name="roof", x=16.5)], sun(), bounces=0)
     for i, top in enumerate([1, 1, 1, 1, 0]):
@@ -165,14 +201,22 @@ def test_mirrored_and_scaled_copies(baked):
         assert_allclose(light[:, 0], top * (normals[:, 1] > 0.5), atol=0.01)
 
 
-@pytest.mark.parametrize(("move", "scale"), [((5e6, 3e6, -5e6), 1), ((0, 0, 0), 1e-3), ((0, 0, 0), 1e3)])
+@pytest.mark.parametrize(
+    ("move", "scale"), [((5e6, 3e6, -5e6), 1), ((0, 0, 0), 1e-3), ((0, 0, 0), 1e3)]
+)
 def test_distance_and_scale_change_nothing(baked, move, scale):
     points = np.array([(x, 0, z) for x in (-1.5, -0.7, 0.9, 1.7) for z in (0, 0.8)])
 
     def light(transform):
         glow = Material(emission=(2, 2, 2))
         parts = [floor(), solid((-0.5, 0, -0.5), (0.5, 1, 0.5)), ceiling(0.4, 2, glow)]
-        file = baked([Object(p.mesh, transform) for p in parts], sun((0.6, -1, 0)), sky=1, size=128, quality="final")
+        file = baked(
+            [Object(p.mesh, transform) for p in parts],
+            sun((0.6, -1, 0)),
+            sky=1,
+            size=128,
+            quality="final",
+        )
         return file.irradiance(points @ transform[:3, :3].T + transform[:3, 3])
 
     assert_allclose(light(placed(move, scale)), light(placed()), rtol=0.01)

@@ -42,15 +42,25 @@ def smoothstep(t):
     [
         ("directional-light", {"intensity": 2, "color": "#BCBCBC"}, 2 * 0.503),
         ("point-light", {"intensity": 4}, 8 / DISTANCES**3),
-        ("point-light", {"decay": 1, "range": 3}, 2 / DISTANCES**2 * (1 - (DISTANCES / 3) ** 4) ** 2),
-        ("spot-light", {"intensity": 4}, 8 / DISTANCES**3 * smoothstep((2 / DISTANCES - 0.5**0.5) / (1 - 0.5**0.5))),
+        (
+            "point-light",
+            {"decay": 1, "range": 3},
+            2 / DISTANCES**2 * (1 - (DISTANCES / 3) ** 4) ** 2,
+        ),
+        (
+            "spot-light",
+            {"intensity": 4},
+            8 / DISTANCES**3 * smoothstep((2 / DISTANCES - 0.5**0.5) / (1 - 0.5**0.5)),
+        ),
         ("ambient-light", {"intensity": 0.7, "color": "#fff"}, 0.7),
         ("hemisphere-light", {"skyColor": "#bcbcbc", "groundColor": "#ffffff"}, 0.503),
     ],
 )
 def test_hubs_lights(light_of, baked, name, fields, expected):
     gltf = bare_floor()
-    gltf.node("lamp", {name: fields, "audio": {"src": "a"}}, translation=[0, 2, 0], rotation=PLUS_Z_DOWN)
+    gltf.node(
+        "lamp", {name: fields, "audio": {"src": "a"}}, translation=[0, 2, 0], rotation=PLUS_Z_DOWN
+    )
     light, file = light_of(gltf)
     assert_allclose(light[:, 0], expected, atol=0.012)
     assert file.json["nodes"][1]["extensions"] == {HUBS: {"audio": {"src": "a"}}}
@@ -66,9 +76,15 @@ def test_old_hubs_lamps_do_not_decay(light_of):
 
 def test_the_environment_map_is_the_sky_and_stays(light_of):
     gltf = bare_floor()
-    texture = gltf.texture(images.encode(np.full((8, 16, 3), 2.0), images.Format.HDR), "image/vnd.radiance")
-    gltf.json["textures"][texture] = {"extensions": {"MOZ_texture_rgbe": gltf.json["textures"][texture]}}
-    settings = {"environment-settings": {"envMapTexture": {"__mhc_link_type": "texture", "index": texture}}}
+    texture = gltf.texture(
+        images.encode(np.full((8, 16, 3), 2.0), images.Format.HDR), "image/vnd.radiance"
+    )
+    gltf.json["textures"][texture] = {
+        "extensions": {"MOZ_texture_rgbe": gltf.json["textures"][texture]}
+    }
+    settings = {
+        "environment-settings": {"envMapTexture": {"__mhc_link_type": "texture", "index": texture}}
+    }
     gltf.json["scenes"][0]["extensions"] = {HUBS: settings}
     light, file = light_of(gltf)
     assert_allclose(light, 2 * np.pi, rtol=0.01)
@@ -76,7 +92,14 @@ def test_the_environment_map_is_the_sky_and_stays(light_of):
 
 
 @pytest.mark.parametrize(
-    "hubs", [{"nav-mesh": {}}, {"visible": False}, {"visible": {"visible": False}}, {"billboard": {}}, {"spawner": {}}]
+    "hubs",
+    [
+        {"nav-mesh": {}},
+        {"visible": False},
+        {"visible": {"visible": False}},
+        {"billboard": {}},
+        {"spawner": {}},
+    ],
 )
 def test_hidden_and_dynamic_meshes_cast_no_shadow(light_of, hubs):
     gltf = sunlit_floor()
@@ -107,9 +130,12 @@ def test_extras_set_roles_and_lamp_sizes(tmp_path):
 
 @pytest.mark.parametrize("factor", [1, 683])
 @pytest.mark.parametrize(
-    ("kind", "intensity", "expected"), [("directional", 3, 3), ("point", 1000 / 4 / np.pi, 1000 / 16 / np.pi), ("spot", 0.8, 0.2)]
+    ("kind", "intensity", "expected"),
+    [("directional", 3, 3), ("point", 1000 / 4 / np.pi, 1000 / 16 / np.pi), ("spot", 0.8, 0.2)],
 )
-def test_either_of_blenders_exports_is_as_bright_as_blender(light_of, factor, kind, intensity, expected):
+def test_either_of_blenders_exports_is_as_bright_as_blender(
+    light_of, factor, kind, intensity, expected
+):
     gltf = bare_floor()
     gltf.json["asset"]["generator"] = "Khronos glTF Blender I/O v4.3.47"
     gltf.light({"type": kind, "intensity": intensity * factor, "spot": {}}, translation=[0, 2, 0])
@@ -123,8 +149,12 @@ def test_texture_transform_and_wrap(light_of):
     gltf = sunlit_floor()
     slot = {"index": gltf.texture(image_file([[(0, 0, 0, 0)], [(0, 0, 0, 255)]]))}
     # The texture's v becomes 0.5 - 2u, so it is solid where u is from 0 to 1/4, or from 1/2 to 3/4.
-    slot["extensions"] = {"KHR_texture_transform": {"rotation": np.pi / 2, "scale": [2, 1], "offset": [0, 1]}}
-    gltf.place(floor(2, 1, name="blind"), gltf.material(pbr={"baseColorTexture": slot}, alphaMode="MASK"))
+    slot["extensions"] = {
+        "KHR_texture_transform": {"rotation": np.pi / 2, "scale": [2, 1], "offset": [0, 1]}
+    }
+    gltf.place(
+        floor(2, 1, name="blind"), gltf.material(pbr={"baseColorTexture": slot}, alphaMode="MASK")
+    )
     assert_allclose(light_of(gltf)[0][[1, 4, 6, 9], 0], [0, 0, 1, 1], atol=0.01)
 
 
@@ -133,7 +163,11 @@ def test_a_lightmap_from_elsewhere_is_replaced(light_of):
     old = image_file(np.full((4, 4, 3), 9))
     lightmap = {"index": gltf.texture(old), "texCoord": {"type": "Fixed", "value": "LightmapUV"}}
     gltf.json["materials"][0]["extensions"] = {"MOZ_lightmap": lightmap, "KHR_materials_unlit": {}}
-    gltf.place(ceiling(0.1, -1), gltf.material(), extensions={"MX_lightmap": {"lightMapTexture": {"index": 0}}})
+    gltf.place(
+        ceiling(0.1, -1),
+        gltf.material(),
+        extensions={"MX_lightmap": {"lightMapTexture": {"index": 0}}},
+    )
     light, file = light_of(gltf)
     assert_allclose(light, 1, atol=0.01)
     assert old not in file.data
@@ -156,12 +190,19 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(baked, tmp_path, name, 
     (tmp_path / "my data").mkdir()
     (tmp_path / "my data" / "bé.bin").write_bytes(gltf.data)
     (tmp_path / name).write_bytes(saved(json.dumps(document, indent=1, ensure_ascii=False)))
-    assert baked(tmp_path / name).path.read_bytes() == baked(gltf.write(tmp_path / "clean.gltf")).path.read_bytes()
+    assert (
+        baked(tmp_path / name).path.read_bytes()
+        == baked(gltf.write(tmp_path / "clean.gltf")).path.read_bytes()
+    )
 
 
 @pytest.mark.parametrize("form", ["hdr", "exr", "flat hdr"])
 def test_panorama_files(baked, tmp_path, form):
-    sky = np.random.default_rng(0).uniform(1, 2, (4, 4 if form == "flat hdr" else 16, 3)).astype(np.float32)
+    sky = (
+        np.random.default_rng(0)
+        .uniform(1, 2, (4, 4 if form == "flat hdr" else 16, 3))
+        .astype(np.float32)
+    )
     path = tmp_path / f"sky.{form[-3:]}"
     if form == "exr":
         import OpenEXR
@@ -169,7 +210,11 @@ def test_panorama_files(baked, tmp_path, form):
         OpenEXR.File({}, {"RGB": sky}).write(str(path))
     else:
         path.write_bytes(images.encode(sky, images.Format.HDR))
-    assert_allclose(baked([floor()], sky=path).result.lightmap, baked([floor()], sky=sky).result.lightmap, rtol=0.01)
+    assert_allclose(
+        baked([floor()], sky=path).result.lightmap,
+        baked([floor()], sky=sky).result.lightmap,
+        rtol=0.01,
+    )
     path.write_bytes(path.read_bytes()[:-9])
     with pytest.raises(lmbake.BakeError, match=path.name):
         baked([floor()], sky=path)
@@ -179,4 +224,6 @@ def test_large_and_16_bit_textures_keep_their_brightness(tmp_path):
     stripes = np.indices((1024, 1024, 3))[0] % 2 * 255
     assert_array_equal(images.decode_texture("", image_file(stripes), 64)[..., :3], 188)
     Image.fromarray(np.full((2, 2), 100 * 257, np.uint16)).save(tmp_path / "grey.png")
-    assert_array_equal(images.decode_texture("", (tmp_path / "grey.png").read_bytes(), 64)[..., :3], 100)
+    assert_array_equal(
+        images.decode_texture("", (tmp_path / "grey.png").read_bytes(), 64)[..., :3], 100
+    )

@@ -14,7 +14,9 @@ from lmbake import Camera, Material, _core, demo
 
 @pytest.fixture(scope="module")
 def scene():
-    return lmbake.Scene([floor(), solid((-0.5, 0.2, -0.5), (0.5, 1, 0.5))], [sun((1, -2, 0))], sky=(0.3, 0.3, 0.3))
+    return lmbake.Scene(
+        [floor(), solid((-0.5, 0.2, -0.5), (0.5, 1, 0.5))], [sun((1, -2, 0))], sky=(0.3, 0.3, 0.3)
+    )
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +62,10 @@ def test_a_blur_has_the_width_asked_for(radius):
     ground = lmbake.Mesh(mesh.positions, mesh.triangles, lightmap_uv=mesh.uv)
     roof = lmbake.Object(floor(3, 1, x=-3).mesh, role="shadow")
     options = {"uv": "keep", "size": 64, "bounces": 0, "blur_direct": radius}
-    spread = np.diff(lmbake.bake(lmbake.Scene([ground, roof], [sun()]), **options).direct[0, 32, :, 0]) * np.pi
+    spread = (
+        np.diff(lmbake.bake(lmbake.Scene([ground, roof], [sun()]), **options).direct[0, 32, :, 0])
+        * np.pi
+    )
     assert np.sqrt(spread @ (np.arange(63) - 31) ** 2) == pytest.approx(radius, rel=0.02)
 
 
@@ -83,7 +88,12 @@ def test_the_preview_shows_colour_times_light():
 def test_maps_are_written(result, tmp_path):
     result.save_maps(tmp_path / "maps")
     assert len(list((tmp_path / "maps").iterdir())) == 8
-    assert_allclose(decode_rgbe((tmp_path / "maps/direct.hdr").read_bytes()), result.direct[0], rtol=0.008, atol=1e-6)
+    assert_allclose(
+        decode_rgbe((tmp_path / "maps/direct.hdr").read_bytes()),
+        result.direct[0],
+        rtol=0.008,
+        atol=1e-6,
+    )
     shown = np.asarray(Image.open(tmp_path / "maps/lightmap.png")) / 255
     assert_allclose(lmbake.images.to_linear(shown), result.lightmap[0], atol=0.01)
 

@@ -15,13 +15,17 @@ pytestmark = needs_shared
 
 
 def models(folder):
-    found = sorted(path for path in (SHARED / folder).glob("*/*") if path.suffix in (".glb", ".gltf"))
+    found = sorted(
+        path for path in (SHARED / folder).glob("*/*") if path.suffix in (".glb", ".gltf")
+    )
     return pytest.mark.parametrize("path", found, ids=[f"{p.parent.name}/{p.stem}" for p in found])
 
 
 def raw_json(path):
     data = path.read_bytes()
-    return json.loads(data[20 : 20 + struct.unpack_from("<I", data, 12)[0]] if data[:4] == b"glTF" else data)
+    return json.loads(
+        data[20 : 20 + struct.unpack_from("<I", data, 12)[0]] if data[:4] == b"glTF" else data
+    )
 
 
 def moments(scene):
@@ -85,19 +89,36 @@ def test_files_with_nothing_to_bake_say_why(path):
 @pytest.mark.unsanitised
 @models("scenes")
 def test_every_triangle_of_a_real_scene_has_texels(baked, gltf_errors, path):
-    file = baked(path, size=1024, rays=1, bounces=0, sky=SHARED / "hdri/rooitou_park_1k.hdr", ao_distance=1e-6)
+    file = baked(
+        path,
+        size=1024,
+        rays=1,
+        bounces=0,
+        sky=SHARED / "hdri/rooitou_park_1k.hdr",
+        ao_distance=1e-6,
+    )
     assert not gltf_errors(file.path)
     assert_survives(path, file)
     for surface in file.named():
         sizes = np.linalg.norm(surface.area_vectors, axis=1)
-        assert bilinear(file.result.ao[0, ..., None], surface.uv[sizes > 1e-9].mean(1)).mean() > 0.99
+        assert (
+            bilinear(file.result.ao[0, ..., None], surface.uv[sizes > 1e-9].mean(1)).mean() > 0.99
+        )
 
 
 @pytest.mark.slow
 @pytest.mark.unsanitised
-@pytest.mark.parametrize(("name", "least"), [("living-room/living_room", 0.72), ("house/house", 0.62), ("zdm2/zdm2", 0.5)])
+@pytest.mark.parametrize(
+    ("name", "least"),
+    [("living-room/living_room", 0.72), ("house/house", 0.62), ("zdm2/zdm2", 0.5)],
+)
 def test_coverage(name, least):
-    assert lmbake.bake(lmbake.load(SHARED / f"scenes/{name}.glb"), size=1024, rays=1, bounces=0).summary.coverage >= least
+    assert (
+        lmbake.bake(
+            lmbake.load(SHARED / f"scenes/{name}.glb"), size=1024, rays=1, bounces=0
+        ).summary.coverage
+        >= least
+    )
 
 
 @pytest.mark.slow

@@ -24,7 +24,9 @@ with tempfile.TemporaryDirectory() as folder:
     python = Path(folder, "Scripts" if sys.platform == "win32" else "bin", "python")
     numpy = "numpy==1.24.*" if sys.version_info < (3, 12) else "numpy"
     subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-    subprocess.run([python, "-m", "pip", "install", "-q", "--no-deps", wheel, numpy, "pillow"], check=True)
+    subprocess.run(
+        [python, "-m", "pip", "install", "-q", "--no-deps", wheel, numpy, "pillow"], check=True
+    )
     subprocess.run([python, "-c", DEMO], check=True, cwd=folder)
     assert Path(folder, "lmbake-demo.glb").stat().st_size
 print(f"{wheel.name} runs the demo on its own")

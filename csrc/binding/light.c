@@ -22,7 +22,8 @@ static int read_gather_settings(PyObject *tuple, void *address) {
 }
 
 /* A number of rays for each block of texels; those of [begin, end) must be at least `least`. */
-static const int32_t *ray_counts(PyObject *rays, const lm_texels *tx, int least, int begin, int end) {
+static const int32_t *ray_counts(PyObject *rays, const lm_texels *tx, int least, int begin,
+                                 int end) {
     const int32_t *counts = ARRAY(rays, INT32, READ, (tx->count + LM_LANES - 1) / LM_LANES);
     check_blocks(begin, end, tx->count);
     if (!PyErr_Occurred())
@@ -34,8 +35,8 @@ static PyObject *direct(PyObject *self, PyObject *args) {
     PyObject *texels, *lights, *rays, *term;
     lm_direct_settings s;
     int begin, end;
-    if (!PyArg_ParseTuple(args, "OO(fpI)OOii", &texels, &lights, &s.ratio, &s.with_live, &s.seed, &rays,
-                          &term, &begin, &end))
+    if (!PyArg_ParseTuple(args, "OO(fpI)OOii", &texels, &lights, &s.ratio, &s.with_live, &s.seed,
+                          &rays, &term, &begin, &end))
         return NULL;
     const lm_texels *tx = handle_data(texels, "texels");
     if (!tx)
@@ -88,7 +89,8 @@ static PyObject *trace_cache(PyObject *self, PyObject *args) {
     PyObject *cache, *lights, *direct, *found, *bounced, *room;
     lm_gather_settings s;
     int begin, end;
-    if (!PyArg_ParseTuple(args, "OOO&OOOOii", &cache, &lights, read_gather_settings, &s, &direct, &found, &bounced, &room, &begin, &end))
+    if (!PyArg_ParseTuple(args, "OOO&OOOOii", &cache, &lights, read_gather_settings, &s, &direct,
+                          &found, &bounced, &room, &begin, &end))
         return NULL;
     lm_cache *c = handle_data(cache, "cache");
     if (!c)
@@ -139,12 +141,15 @@ static PyObject *cache_noise(PyObject *self, PyObject *args) {
     Py_RETURN_NONE;
 }
 
-static void release_exitance(void *data) { lm_exitance_release(data); }
+static void release_exitance(void *data) {
+    lm_exitance_release(data);
+}
 
 static PyObject *exitance(PyObject *self, PyObject *texels) {
     const lm_texels *tx = handle_data(texels, "texels");
     lm_exitance *made;
-    PyObject *handle = new_handle("exitance", sizeof *made, release_exitance, texels, (void **)&made);
+    PyObject *handle =
+        new_handle("exitance", sizeof *made, release_exitance, texels, (void **)&made);
     if (handle) {
         lm_status status;
         WITHOUT_GIL(status = lm_exitance_build(tx, made));
@@ -174,8 +179,8 @@ static PyObject *bounce(PyObject *self, PyObject *args) {
     PyObject *exitance, *lights, *rays, *coarse, *found, *bounced, *unoccluded;
     lm_gather_settings s;
     int begin, end;
-    if (!PyArg_ParseTuple(args, "OOO&OOOOOii", &exitance, &lights, read_gather_settings, &s, &rays, &coarse,
-                          &found, &bounced, &unoccluded, &begin, &end))
+    if (!PyArg_ParseTuple(args, "OOO&OOOOOii", &exitance, &lights, read_gather_settings, &s, &rays,
+                          &coarse, &found, &bounced, &unoccluded, &begin, &end))
         return NULL;
     const lm_exitance *e = handle_data(exitance, "exitance");
     if (!e)
@@ -197,8 +202,8 @@ static PyObject *blur(PyObject *self, PyObject *args) {
     PyObject *links, *room, *term, *blurred;
     lm_blur_settings s;
     int begin, end;
-    if (!PyArg_ParseTuple(args, "OO(iffff)OOii", &links, &room, &s.axis, &s.strength, &s.tolerance, &s.least_room, &s.decay, &term,
-                          &blurred, &begin, &end))
+    if (!PyArg_ParseTuple(args, "OO(iffff)OOii", &links, &room, &s.axis, &s.strength, &s.tolerance,
+                          &s.least_room, &s.decay, &term, &blurred, &begin, &end))
         return NULL;
     int32_t count = extent(links, 0);
     const lm_link *neighbours = ARRAY(links, UINT32, READ, count, 4);
@@ -217,7 +222,9 @@ PyMethodDef light_methods[] = {{"direct", direct, METH_VARARGS, NULL},
                                {"cache", cache, METH_VARARGS, NULL},
                                {"trace_cache", trace_cache, METH_VARARGS, NULL},
                                {"bounce_cache", bounce_cache, METH_VARARGS, NULL},
-                               {"cache_noise", cache_noise, METH_VARARGS, NULL}, {"exitance", exitance, METH_O, NULL}, {"set_exitance", set_exitance, METH_VARARGS, NULL},
+                               {"cache_noise", cache_noise, METH_VARARGS, NULL},
+                               {"exitance", exitance, METH_O, NULL},
+                               {"set_exitance", set_exitance, METH_VARARGS, NULL},
                                {"bounce", bounce, METH_VARARGS, NULL},
                                {"blur", blur, METH_VARARGS, NULL},
                                {NULL, NULL, 0, NULL}};

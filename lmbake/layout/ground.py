@@ -71,5 +71,7 @@ def thin_out(world: World, lamps: Array, remarks: Remarks) -> tuple[World, Array
     # Even the innermost ring should not take more texels than all that stands on it.
     others = world.areas[world.lit].sum() - world.areas[ground].sum()
     near = max(np.sqrt(min(others / (4 * reach[0] * reach[2]), 1)), 1 / NEAR_COARSER)
-    weights[ground] = near * COARSER ** -np.ceil(np.log(away.clip(1)) / np.log(WIDER)).clip(0, rings)
+    weights[ground] = near * COARSER ** -np.ceil(np.log(away.clip(1)) / np.log(WIDER)).clip(
+        0, rings
+    )
     return world, rows, weights
