@@ -44,8 +44,9 @@ def find(what: str, *headers: str) -> tuple[Path, Path]:
 def embree_notice(prefix: Path) -> str:
     """The licences that the packager of Embree, and of the TBB that it loads, ships with them."""
     patterns = (
-        "share/doc/libembree-dev/copyright", "share/doc/libtbb12/copyright", "share/embree/copyright",
-        "share/licenses/embree*/*", "share/doc/embree?/*.txt", "opt/embree/*.txt",
+        "share/doc/libembree-dev/copyright", "share/doc/libtbb12/copyright",
+        "share/embree/copyright", "share/licenses/embree*/*", "share/doc/embree?/*.txt",
+ "opt/embree/*.txt",
     )  # fmt: skip
     texts = [p.read_text("utf-8", "replace") for pattern in patterns for p in prefix.glob(pattern)]
     # Debian's files only point to the text of the Apache licence.

@@ -1,4 +1,4 @@
-"""Time at equal error, beside Cycles with Open Image Denoise. docs/performance.md has the method."""
+"""Time at equal error, beside Cycles with Open Image Denoise. See docs/performance.md."""
 
 import re
 import tempfile

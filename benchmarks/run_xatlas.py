@@ -1,4 +1,4 @@
-"""Lays out meshes in one atlas with xatlas: run_xatlas.py MESHES.npz SIZE UV.npy. Prints seconds."""
+"""Lays out one atlas with xatlas: run_xatlas.py MESHES.npz SIZE UV.npy. Prints seconds."""
 
 import sys
 import time

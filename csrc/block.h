@@ -68,6 +68,16 @@ static inline void lm_tally_add(lm_tally *restrict tally, const lm_vectors *rest
     }
 }
 
+/* For sets that go row by row: also compares the latest samples with `above`, the ones a row
+ * before, and leaves them there. Then edges count whichever way they run. */
+static inline void lm_tally_across(lm_tally *restrict tally, float *restrict above,
+                                   bool first_row) {
+    for (int lane = 0; lane < LM_LANES; lane++) {
+        tally->jumps[lane] += first_row ? 0 : square(tally->last[lane] - above[lane]);
+        above[lane] = tally->last[lane];
+    }
+}
+
 static inline lm_term lm_tally_term(const lm_tally *tally, int lane, float weight) {
     return (lm_term){scale(lm_lane(&tally->sum, lane), weight),
                      tally->jumps[lane] * square(weight) / 2};

@@ -72,13 +72,21 @@ static void follow(const lm_exitance *exitance, const lm_lights *lights,
     c->distance[lane] = path.distance;
 }
 
+/* The tally has each jump along both axes. A few rays that agree are no proof that all would. */
+static inline lm_term finish(const lm_tally *tally, int lane, float share) {
+    lm_term term = lm_tally_term(tally, lane, share);
+    term.variance = term.variance / 2 + square(mean(term.light) * share * share);
+    return term;
+}
+
 LM_VECTORISED void lm_bounce(const lm_exitance *exitance, const lm_lights *lights,
                              const lm_gather_settings *settings, const int32_t *rays,
                              const lm_term *coarse, int32_t begin, int32_t end, lm_term *found,
                              lm_term *bounced, float *open) {
     lm_packet packet = {0};
+    float above[LM_LONGEST_ROW][2][LM_LANES] = {0};
     for (int32_t number = begin; number < end; number++) {
-        lm_spiral spiral = lm_spiral_of(rays[number]);
+        lm_lattice lattice = lm_lattice_of(rays[number]);
         lm_block block;
         lm_tally direct = {0}, indirect = {0};
         int32_t unoccluded[LM_LANES] = {0};
@@ -89,9 +97,9 @@ LM_VECTORISED void lm_bounce(const lm_exitance *exitance, const lm_lights *light
             wanted[lane] =
                 exitance->texels->texels[i].flags & LM_UNDER && largest(coarse[i].light) == 0 ? 0
                                                                                               : -1;
-        for (int32_t i = 0; i < spiral.rays; i++) {
+        for (int32_t i = 0; i < lattice.rays; i++) {
             haul c;
-            lm_gather_aim(&block, &spiral, i, &packet);
+            lm_gather_aim(&block, &lattice, i, &packet);
             memcpy(packet.active, wanted, sizeof wanted);
             lm_trace_packet(exitance->texels->scene, &packet, 0);
             see_sky(&lights->sky, &packet, &c);
@@ -104,14 +112,16 @@ LM_VECTORISED void lm_bounce(const lm_exitance *exitance, const lm_lights *light
                     follow(exitance, lights, settings, &block, &packet, lane, &c);
             lm_tally_add(&direct, &c.direct, !i);
             lm_tally_add(&indirect, &c.bounced, !i);
+            lm_tally_across(&direct, above[i % lattice.row][0], i < lattice.row);
+            lm_tally_across(&indirect, above[i % lattice.row][1], i < lattice.row);
             for (int lane = 0; lane < LM_LANES; lane++)
                 unoccluded[lane] += c.distance[lane] > settings->ao_distance;
         }
         for (int lane = 0; lane < block.count; lane++) {
-            float share = wanted[lane] ? 1 / (float)spiral.rays : 0;
+            float share = wanted[lane] ? 1 / (float)lattice.rays : 0;
             size_t texel = (size_t)number * LM_LANES + lane;
-            found[texel] = lm_tally_term(&direct, lane, share);
-            bounced[texel] = lm_tally_term(&indirect, lane, share);
+            found[texel] = finish(&direct, lane, share);
+            bounced[texel] = finish(&indirect, lane, share);
             open[texel] = (float)unoccluded[lane] * share;
         }
     }

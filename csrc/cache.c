@@ -65,7 +65,7 @@ static uint32_t pack_weight(vec3 weight, float chance) {
     return bits;
 }
 
-/* Moves each lane to another member of its cell. The shifts stay, so the spiral stays whole. */
+/* Moves each lane to another member of its cell. The shifts stay, so the lattice stays whole. */
 static void load_members(const lm_cache *cache, int32_t number, int32_t round, uint32_t seed,
                          lm_block *block) {
     block->count = lm_block_size(cache->count, number);
@@ -106,7 +106,7 @@ static void trace_block(lm_cache *cache, const lm_lights *lights,
                         const lm_gather_settings *settings, const lm_term *direct, int32_t number,
                         sums *s) {
     const lm_texels *tx = cache->texels;
-    lm_spiral spiral = lm_spiral_of(cache->rays);
+    lm_lattice lattice = lm_lattice_of(cache->rays);
     lm_record *records = cache->records + (size_t)number * LM_LANES * cache->rays;
     float widths[LM_LANES];
     bool under[LM_LANES];
@@ -122,7 +122,7 @@ static void trace_block(lm_cache *cache, const lm_lights *lights,
         for (int32_t i = sweep; i < cache->rays; i += SWEEPS, done++) {
             if (done % RAYS_EACH == 0)
                 load_members(cache, number, done / RAYS_EACH, settings->seed, &block);
-            lm_gather_aim(&block, &spiral, i, &packet);
+            lm_gather_aim(&block, &lattice, i, &packet);
             for (int lane = 0; sweep && lane < block.count; lane++)
                 packet.active[lane] = under[lane] ? 0 : -1;
             lm_trace_packet(tx->scene, &packet, 0);

@@ -118,6 +118,11 @@ static bool on_border(const builder *b, int32_t edge) {
     return b->opposite[edge] < 0 || b->owner[b->opposite[edge] / 3] != b->owner[edge / 3];
 }
 
+/* A triangle without area may fold the chart, and overlaps nothing; its neighbours stand for it. */
+static bool on_rim(const builder *b, int32_t edge) {
+    return on_border(b, edge) || b->areas[b->opposite[edge] / 3] == 0;
+}
+
 static bool all_face_along(const builder *b, const chart *c, vec3 axis, float cosine) {
     for (int32_t t = c->head; t >= 0; t = b->next[t])
         if (!faces_along(b, t, axis, cosine))
@@ -162,7 +167,7 @@ static lm_status flatten(builder *b, const chart *c, vec2 *places, bool *sound) 
     lm_tangents(c->axis, &u, &v);
     int32_t count = 0;
     for (int32_t t = c->head; t >= 0; t = b->next[t])
-        if (on_border(b, 3 * t) || on_border(b, 3 * t + 1) || on_border(b, 3 * t + 2))
+        if (on_rim(b, 3 * t) || on_rim(b, 3 * t + 1) || on_rim(b, 3 * t + 2))
             b->queue[count++] = t;
     vec3(*rim)[3] = lm_alloc(count, sizeof *rim);
     if (!rim)

@@ -186,13 +186,19 @@ static inline vec2 lm_circle(float turns) {
     return (vec2){s * s - c * c, -2 * s * c};
 }
 
-/* Maps the unit square to directions about n, with density cos / pi. */
+/* Maps the unit square to directions about n, with density cos / pi. Squares stay about square
+ * (Shirley and Chiu 1997), so a window gets its due of an even set in whatever direction it lies.
+ */
 static inline vec3 lm_cosine_direction(vec3 n, float u, float v) {
     vec3 t, b;
     lm_tangents(n, &t, &b);
-    vec2 around = lm_circle(v);
-    float r = sqrtf(u);
-    return madd(madd(scale(n, sqrtf(1 - u)), t, r * around.x), b, r * around.y);
+    float x = 2 * u - 1, y = 2 * v - 1;
+    bool wide = fabsf(x) > fabsf(y);
+    float r = wide ? x : y, slope = (wide ? y : x) / copysignf(maxf(fabsf(r), 1e-9f), r);
+    vec2 around = lm_circle(0.125f + slope / 8);
+    /* An eighth of a turn on; to swap x and y mirrors that. */
+    float side = wide ? around.x : -around.x;
+    return madd(madd(scale(n, sqrtf(1 - r * r)), t, r * side), b, r * around.y);
 }
 
 /* Maps the unit square evenly to barycentric coordinates. */

@@ -13,7 +13,7 @@ void lm_compose_image(const lm_texels *tx, const float *values, int stride, int 
             float value = values[i * stride + k];
             if (far >= 0)
                 value = minf(value, values[(size_t)far * stride + k] *
-                                        (1 + SPILL * 32 / (float)(texel->far_side >> 3)));
+                                        (1 + SPILL * square(32 / (float)(texel->far_side >> 3))));
             image[(size_t)texel->pixel * channels + k] = maxf(value, 0);
         }
     }

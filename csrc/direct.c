@@ -25,8 +25,11 @@ typedef struct {
 static inline void aim(const job *j, lm_packet *packet, int lane, vec3 origin, vec3 direction,
                        float reach, bool active) {
     vec3 up = lm_lane(&j->block.face_normal, lane);
-    float lift =
-        j->bulge[lane] * clampf(1 - dot(up, direction) / length(direction) / GRAZING, 0, 1);
+    float grazes = clampf(1 - dot(up, direction) / length(direction) / GRAZING, 0, 1);
+    float lift = j->bulge[lane] * grazes;
+    /* The bulge is that of the texel's centre. */
+    origin = madd(origin, sub(lm_lane(&j->block.origin, lane), origin),
+                  j->bulge[lane] > 0 && reach == INFINITY ? grazes : 0);
     lm_packet_set(packet, lane, madd(origin, up, lift),
                   madd(direction, up, -lift / maxf(reach, 1e-12f)), reach,
                   active & (lane < j->block.count));

@@ -3,12 +3,14 @@
 /* Surfaces that one ray may meet; roulette ends nearly all much sooner. */
 #define MAX_STEPS 256
 
-lm_spiral lm_spiral_of(int32_t rays) {
-    /* A turn is about 3.6 times as long as the radius, so this makes the cells square. */
-    int32_t turns = (int32_t)sqrtf((float)rays / 3.6f) | 1;
+lm_lattice lm_lattice_of(int32_t rays) {
+    int32_t turns = (int32_t)sqrtf((float)rays) | 1;
     float n = (float)rays, per_turn = roundf(n / (float)turns);
-    return (lm_spiral){
-        rays, turns, {1 / n, (float)turns / n}, {per_turn / n, per_turn * (float)turns / n - 1}};
+    return (lm_lattice){rays,
+                        turns,
+                        (int32_t)per_turn,
+                        {1 / n, (float)turns / n},
+                        {per_turn / n, per_turn * (float)turns / n - 1}};
 }
 
 /* A smooth normal sends some rays under their own triangle; those are mirrored back above it. */
@@ -16,16 +18,16 @@ static inline vec3 above_face(vec3 direction, vec3 face_normal) {
     return madd(direction, face_normal, -2 * minf(dot(direction, face_normal), 0));
 }
 
-LM_VECTORISED void lm_gather_aim(const lm_block *restrict block, const lm_spiral *restrict spiral,
+LM_VECTORISED void lm_gather_aim(const lm_block *restrict block, const lm_lattice *restrict lattice,
                                  int32_t i, lm_packet *restrict packet) {
-    float u = (float)i / (float)spiral->rays;
-    float v = 1 + (float)((int64_t)i * spiral->turns % spiral->rays) / (float)spiral->rays;
+    float u = (float)i / (float)lattice->rays;
+    float v = 1 + (float)((int64_t)i * lattice->turns % lattice->rays) / (float)lattice->rays;
     for (int lane = 0; lane < LM_LANES; lane++) {
         float s = block->shift_u[lane], t = block->shift_v[lane];
         vec3 direction =
             lm_cosine_direction(lm_lane(&block->normal, lane),
-                                fraction(u + s * spiral->along.x + t * spiral->outward.x),
-                                fraction(v + s * spiral->along.y + t * spiral->outward.y));
+                                fraction(u + s * lattice->along.x + t * lattice->outward.x),
+                                fraction(v + s * lattice->along.y + t * lattice->outward.y));
         lm_packet_set(packet, lane, lm_lane(&block->origin, lane),
                       above_face(direction, lm_lane(&block->face_normal, lane)), INFINITY,
                       lane < block->count);

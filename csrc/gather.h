@@ -10,17 +10,20 @@ typedef struct {
     uint32_t seed;
 } lm_gather_settings;
 
-/* A rank-1 lattice that winds round the hemisphere as a spiral. A texel shifts it within one cell,
- * so that ray i of every texel points about the same way, and packets stay together. */
-typedef struct {
-    int32_t rays, turns;
-    vec2 along, outward; /* the cell's sides */
-} lm_spiral;
+enum { LM_MOST_RAYS = 65536, LM_LONGEST_ROW = 260 };
 
-lm_spiral lm_spiral_of(int32_t rays);
+/* A rank-1 lattice that crosses the unit square in `turns` rows of `row` points. A texel shifts it
+ * within one cell, so that ray i of every texel points about the same way, and packets stay
+ * together. */
+typedef struct {
+    int32_t rays, turns, row;
+    vec2 along, outward; /* the cell's sides */
+} lm_lattice;
+
+lm_lattice lm_lattice_of(int32_t rays);
 
 /* Sets up ray i for each texel of a block. */
-void lm_gather_aim(const lm_block *block, const lm_spiral *spiral, int32_t i, lm_packet *packet);
+void lm_gather_aim(const lm_block *block, const lm_lattice *lattice, int32_t i, lm_packet *packet);
 
 /* What one gather ray brings. */
 typedef struct {

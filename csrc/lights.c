@@ -40,6 +40,19 @@ static lm_bounds lamp_bounds(const lm_lamp *lamp, int32_t index) {
                        .id = -1 - index};
 }
 
+/* Where most surfaces glow about alike, gather rays find that light with next to no noise. Returns
+ * the radiance up to which emitters are left to them. */
+static double ambient_radiance(const lm_scene *scene, const lm_bounds *emitters, int32_t count) {
+    double power = 0, glowing = 0, whole = 0;
+    for (const lm_bounds *each = emitters; each < emitters + count; each++) {
+        power += each->power;
+        glowing += lm_scene_area(scene, each->id);
+    }
+    for (int32_t t = 0; count && t < scene->triangle_count; t++)
+        whole += lm_scene_area(scene, t);
+    return glowing > 0.8 * whole ? 2 * power / glowing : 0;
+}
+
 static lm_status plant_tree(lm_lights *lights) {
     const lm_scene *scene = lights->scene;
     int32_t room = lights->lamp_count - lights->key_count, count = 0;
@@ -52,6 +65,7 @@ static lm_status plant_tree(lm_lights *lights) {
         list[count] = lamp_bounds(&lights->lamps[i], i);
         count += list[count].power > 0;
     }
+    int32_t lamps = count;
     for (int32_t t = 0; t < scene->triangle_count; t++) {
         lights->ranks[t] = -1;
         if (lm_material_glows(lm_scene_material(scene, t))) {
@@ -59,6 +73,10 @@ static lm_status plant_tree(lm_lights *lights) {
             count += list[count].power > 0;
         }
     }
+    double ambient = ambient_radiance(scene, list + lamps, count - lamps);
+    for (int32_t i = count - 1; i >= lamps; i--)
+        if (list[i].power <= ambient * lm_scene_area(scene, list[i].id))
+            list[i] = list[--count];
     lm_status status = lm_tree_build(list, count, &lights->tree);
     for (int32_t rank = 0; status == LM_OK && rank < count; rank++)
         if (list[rank].id >= 0)
@@ -103,9 +121,26 @@ static float gather_odds(const lm_scene *scene, int32_t triangle, vec3 normal, v
            (LM_PI * square(distance));
 }
 
-/* The share of a glowing point's light that is left to picks. */
-static float pick_share(float odds, float expected_picks) {
-    return expected_picks > 0 ? 1 / (1 + square(odds / expected_picks)) : 0;
+/* About the share of a point's gather rays that hit a triangle (Van Oosterom and Strackee 1983). */
+static float apparent_size(const lm_scene *scene, int32_t triangle, vec3 origin, vec3 normal) {
+    vec3 a = unit_or(sub(lm_scene_corner(scene, triangle, 0), origin), normal);
+    vec3 b = unit_or(sub(lm_scene_corner(scene, triangle, 1), origin), normal);
+    vec3 c = unit_or(sub(lm_scene_corner(scene, triangle, 2), origin), normal);
+    float rise = fabsf(dot(a, cross(b, c))), run = 1 + dot(a, b) + dot(b, c) + dot(c, a);
+    float tilt = maxf(dot(unit_or(add(add(a, b), c), normal), normal), 0.5f);
+    return 2 * rise / maxf(run + 0.6f * rise, 1e-6f) * tilt / LM_PI;
+}
+
+/* The share of a glowing point's light that is left to picks: none of a triangle that fills about
+ * as much of the view as it gets of the picks, nor of a point so near that picks would flare.
+ * Most triangles go wholly one way, since each part would be noisier than the whole. */
+static float pick_share(const lm_scene *scene, int32_t triangle, vec3 origin, vec3 normal,
+                        float odds, float expected_picks) {
+    if (!(expected_picks > 0))
+        return 0;
+    float size = apparent_size(scene, triangle, origin, normal);
+    return clampf(3 - 4 * size / expected_picks, 0, 1) *
+           clampf(1.5f - odds / (4 * expected_picks), 0, 1);
 }
 
 lm_beam lm_lights_beam(const lm_lights *lights, const lm_pick *pick, float v, vec3 origin,
@@ -133,8 +168,10 @@ lm_beam lm_lights_beam(const lm_lights *lights, const lm_pick *pick, float v, ve
         2 * face->offset + 1e-4f * fabsf(dot(face->normal, toward)) + 1e-6f * distance;
     beam.direction = madd(toward, face->normal, -copysignf(clearance, dot(face->normal, toward)));
     beam.reach = 1;
-    beam.light = scale(lm_scene_emission(scene, pick->id, at),
-                       odds * pick->weight * pick_share(odds, ratio * pick->probability));
+    beam.light =
+        scale(lm_scene_emission(scene, pick->id, at),
+              odds * pick->weight *
+                  pick_share(scene, pick->id, origin, normal, odds, ratio * pick->probability));
     return beam;
 }
 
@@ -156,7 +193,7 @@ vec3 lm_lights_glow(const lm_lights *lights, vec3 origin, vec3 normal, vec3 dire
         return radiance;
     float odds = gather_odds(scene, hit->triangle, normal, direction, hit->distance);
     float picks = ratio * lm_tree_probability(&lights->tree, origin, normal, rank);
-    return scale(radiance, 1 - pick_share(odds, picks));
+    return scale(radiance, 1 - pick_share(scene, hit->triangle, origin, normal, odds, picks));
 }
 
 /* One key lamp, chosen in proportion to the light it would bring. */

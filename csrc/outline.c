@@ -36,11 +36,17 @@ static bool separates(const vec3 *a, const vec3 *b, float gap) {
     return false;
 }
 
+static float thickness(const vec3 *p) {
+    vec2 a = sub2(flat(p[1]), flat(p[0])), b = sub2(flat(p[2]), flat(p[0]));
+    return fabsf(a.x * b.y - a.y * b.x) / sqrtf(maxf(dot2(a, a) + dot2(b, b), 1e-37f));
+}
+
 static bool clash(const vec3 *a, const vec3 *b, float texel) {
     if (least(a, 1) > most(b, 1) + REACH * texel || least(b, 1) > most(a, 1) + REACH * texel)
         return false;
     float rise = maxf(least(a, 2) - most(b, 2), least(b, 2) - most(a, 2));
-    float size = maxf(most(a, 0) - least(a, 0), most(a, 1) - least(a, 1));
+    /* A chart of slivers is widened to a texel, and any overlap with it. */
+    float size = maxf(thickness(a), thickness(b));
     float gap = rise > STOREY * texel ? REACH * texel : -TOUCH * minf(texel, size);
     return !separates(a, b, gap) && !separates(b, a, gap);
 }

@@ -5,7 +5,7 @@
 
 /* `rim` holds three points for each of the triangles that touch the chart's border. Tells whether
  * none overlaps another, or comes within filtering reach of one at a different height, as the
- * ends of a spiral ramp do. When all triangles face up and the rim is simple, so is the chart. */
+ * ends of a lattice ramp do. When all triangles face up and the rim is simple, so is the chart. */
 lm_status lm_outline_is_simple(const vec3 *rim, int32_t triangles, float texel, bool *simple);
 
 /* Writes the unit direction of the long side of the smallest rectangle around the points. */

@@ -115,7 +115,7 @@ static uint8_t far_side(const lm_scene *scene, const site *s, int exit) {
             continue;
         float weight = k < 4 ? 1 - hit->distance : square(maxf(1 - hit->distance, 0));
         /* Doubled, since the probe may not point to where it is greatest. */
-        most = maxi(most, weight > 0 ? 8 * mini((int)(64 * weight) + 1, 31) + k : 0);
+        most = maxi(most, weight > 0 ? 8 * mini((int)(32 * sqrtf(2 * weight)) + 1, 31) + k : 0);
     }
     return (uint8_t)most;
 }

@@ -30,8 +30,9 @@ typedef struct {
     uint16_t flags;
     uint8_t footprint[2]; /* the share, of 255, of a texel's width and height that is in the open */
     uint8_t headroom;     /* the open space above it, in eighths of a texel */
-    /* For a texel that was pushed out of a wall, but is read on the wall's other side too: with
-     * what weight, in 32nds, times 8, plus the direction of the pixel that stands for that side. */
+    /* For a texel that was pushed out of a wall, but is read on the wall's other side too: the root
+     * of its weight there, in 32nds, times 8, plus the direction of the pixel that stands for that
+     * side. */
     uint8_t far_side;
 } lm_texel;
 

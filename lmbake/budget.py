@@ -1,5 +1,7 @@
 """Shares rays among blocks of texels, so that the noise that is left is about even."""
 
+from typing import Any
+
 import numpy as np
 
 from . import _core
@@ -18,7 +20,7 @@ POOLED_PICKS = 8
 
 def levels(*terms: Array) -> Array:
     """What noise is measured against at each texel, given all of its light."""
-    light = sum(term[:, 0] + term[:, 1] + term[:, 2] for term in terms) / np.float32(3)
+    light: Any = sum(term[:, 0] + term[:, 1] + term[:, 2] for term in terms) / np.float32(3)
     some = light[:: 1 + len(light) // 5000]
     some = np.sort(some[some > 1e-4 * some.mean()])
     return light + np.float32(DARKNESS * some[len(some) // 2] if len(some) else 1)

@@ -94,9 +94,9 @@ def _brightness(lamps: list[Lamp], world: World, workers: Workers) -> float:
         hits, distances = world.cast(workers, lamp.position - world.centre, rays)
         reached = np.sort(np.abs(distances[hits >= 0]))
         if len(reached) and reached[-1] > 0:
-            # Well past the nearest hits, which may be on its own shade.
+            # Well past the nearest hits, which may be on its own shade; most get twice that.
             far = max(float(reached[len(reached) * 2 // 3]), 1e-6)
-            levels.append(lamp.intensity * max(lamp.color) / (np.pi * far**2))
+            levels.append(2 * lamp.intensity * max(lamp.color) / (np.pi * far**2))
     return float(sorted(levels)[len(levels) * 3 // 4]) if levels else 0
 
 

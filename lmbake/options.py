@@ -119,9 +119,10 @@ class Settings:
         None, "Atlas side in texels (default: 256 to 2048, for about 20 texels per metre)",
         int, 16, MAX_ATLAS_SIDE, metavar="N")  # fmt: skip
     density: float | None = _option(
-        None, "Texels per metre, in as many atlases as that needs", float, 1e-6, 1e6, metavar="D")  # fmt: skip
+        None, "Texels per metre, in as many atlases as that needs",
+        float, 1e-6, 1e6, metavar="D")  # fmt: skip
     uv: str = _option(
-        "auto", "auto keeps a second UV set that is a valid layout; keep changes no UV; new unwraps",
+        "auto", "auto keeps a second UV set that is a fit layout; keep changes no UV; new unwraps",
         choices=("auto", "keep", "new"))  # fmt: skip
     quality: str = _option(
         "standard",
@@ -129,7 +130,8 @@ class Settings:
         choices=tuple(PRESETS),
     )
     rays: int | None = _option(
-        None, "Gather rays for each texel, for sky and bounces (default: as the quality needs)", int, 1, MOST_RAYS, metavar="N")  # fmt: skip
+        None, "Gather rays for each texel, for sky and bounces (default: as the quality needs)",
+        int, 1, MOST_RAYS, metavar="N")  # fmt: skip
     direct_rays: int | None = _option(
         None, "Shadow rays for each texel and light (default: as the quality needs)",
         int, 1, MOST_RAYS, metavar="N")  # fmt: skip
@@ -137,12 +139,14 @@ class Settings:
         None, "How often light is reflected; 0 for never (default: until stable)",
         int, 0, 1000, metavar="N")  # fmt: skip
     sky: Any = _option(
-        None, "Radiance of a uniform sky, or an .hdr or .exr panorama", _sky, metavar="R,G,B|FILE")  # fmt: skip
+        None, "Radiance of a uniform sky, or an .hdr or .exr panorama",
+        _sky, metavar="R,G,B|FILE")  # fmt: skip
     sun: tuple[float, ...] | None = _option(
         None, "Add a sun: degrees clockwise from -Z, degrees above the horizon, irradiance (3)",
         _sun, metavar="AZIMUTH,ELEVATION[,STRENGTH]")  # fmt: skip
     sun_angle: float | None = _option(
-        None, "Width in degrees of suns that have none", float, 0, 90, metavar="DEGREES")  # fmt: skip
+        None, "Width in degrees of suns that have none",
+        float, 0, 90, metavar="DEGREES")  # fmt: skip
     lamp_radius: float = _option(
         0.0, "Radius of point and spot lamps that have none", float, metavar="METRES")  # fmt: skip
     lights: str = _option(
@@ -152,7 +156,8 @@ class Settings:
         "auto", "blender divides lamps by 683, to undo Blender's default export; gltf does not",
         choices=("auto", "gltf", "blender"))  # fmt: skip
     exclude: tuple[str, ...] = _option(
-        (), "Objects that cast shadows but get no lightmap", patterns, metavar="PATTERN")  # fmt: skip
+        (), "Objects that cast shadows but get no lightmap",
+        patterns, metavar="PATTERN")  # fmt: skip
     ignore: tuple[str, ...] = _option(
         (), "Objects to leave out of the bake altogether", patterns, metavar="PATTERN")  # fmt: skip
     include: tuple[str, ...] = _option(

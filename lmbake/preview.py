@@ -100,7 +100,7 @@ class View:
 
     @cached_property
     def _standpoints(self) -> tuple[Array, Array]:
-        """Places at eye height over a floor, the roomiest indoors first, and how enclosed each is."""
+        """Places at eye height, the roomiest indoors first, and how enclosed each is."""
         world, (centre, radius) = self.texels.world, self._bounds
         rows = np.arange(len(world.triangles))[:: 1 + len(world.triangles) // 50_000]
         floors = world.area_vectors[rows, 1] * (
@@ -117,7 +117,7 @@ class View:
         feet[:, 1] += tall / 100
         _, headroom = world.cast(self.workers, feet, np.array([0, 1, 0]))
         eyes = feet + np.minimum(tall, np.abs(headroom) * 0.6)[:, None] * (0, 1, 0)
-        eyes = np.concatenate([eyes, [centre + (0, radius, 0)]])
+        eyes = np.concatenate([eyes, [centre + np.array([0, radius, 0])]])
         around = sphere_points(64)
         hits, distances = world.cast(self.workers, eyes[:, None], around)
         fronts = (hits >= 0) & (distances > 0)
@@ -156,7 +156,7 @@ class View:
         return cameras
 
     def environment(self, height: int) -> Array:
-        """A panorama from the best standpoint, with the baked lamps that shine on it as soft spots."""
+        """A panorama from the best standpoint, with the baked lamps in view as soft spots."""
         world, eye, rays = self.texels.world, self._standpoints[0][0], panoramas.directions(height)
         fine = panoramas.directions(2 * height)
         sky = panoramas.shrunk(self.lighting.sky, height)

@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from . import compose, files, images, preview
+from . import compose, files, images
 from .arrays import Array
 from .layout.kept import median_texel, uv_areas
 from .layout.plan import Layout
 from .lighting import Lighting, Lights
 from .options import MOST_RAYS, PRESETS, Settings
+from .preview import Camera, View, developed
 from .progress import shown
 from .scene import Scene
 from .summary import Remarks, Summary
@@ -127,7 +128,7 @@ class Result:
 
     @property
     def summary(self) -> Summary:
-        """Time by stage, atlas use, texel density, and all that was assumed; after `save`, that too."""
+        """Time by stage, atlas use, texel density, and all that the bake and `save` assumed."""
         world, layout, remarks = self._stage.world, self._stage.layout, self._stage.remarks
         lit = layout.pages >= 0
         texels = uv_areas(layout.uv)[lit]
@@ -175,15 +176,13 @@ class Result:
             terms = trace(stage.texels, stage.lights, extra, seed, workers)
             return Result(stage, self._terms + terms, self.settings, workers)
 
-    def preview(
-        self, camera: preview.Camera | None = None, width: int = 960, height: int = 600
-    ) -> Array:
+    def preview(self, camera: Camera | None = None, width: int = 960, height: int = 600) -> Array:
         """The baked scene as (height, width, 3) linear radiance; by default, from a good place."""
         with Workers(self.settings.threads) as workers:
             view = self._view(workers)
             return view.picture(camera or view.cameras()[0], width, height)
 
-    def cameras(self) -> list[preview.Camera]:
+    def cameras(self) -> list[Camera]:
         """A few views that show the scene well, the best first."""
         with Workers(self.settings.threads) as workers:
             return self._view(workers).cameras()
@@ -193,14 +192,15 @@ class Result:
         with Workers(self.settings.threads) as workers:
             return self._view(workers).environment(height)
 
-    def _view(self, workers: Workers) -> preview.View:
+    def _view(self, workers: Workers) -> View:
         stage, gain = self._stage, 2**self.settings.exposure
-        return preview.View(stage.texels, self.lightmap, stage.lighting, gain, workers)
+        return View(stage.texels, self.lightmap, stage.lighting, gain, workers)
 
     def save(self, path: files.PathLike, **options: Any) -> None:
-        """Write the scene with its lightmap as `.glb` or `.gltf`; options are `target` and `materials`.
+        """Write the scene with its lightmap as `.glb` or `.gltf`.
 
-        The path may be that of the input. If anything fails, a file that is there stays whole.
+        The options are `target` and `materials`. The path may be that of the input. If anything
+        fails, a file that is there stays whole.
         """
         from .targets import hubs
 
@@ -233,11 +233,11 @@ class Result:
             ]
             workers.finish(*calls)
 
-    def save_preview(self, path: files.PathLike, camera: preview.Camera | None = None) -> None:
+    def save_preview(self, path: files.PathLike, camera: Camera | None = None) -> None:
         """Write `preview` as a `.png` or `.jpg`, exposed and tone-mapped for looking at."""
         path = files.check_output(path, ".png", ".jpg", ".jpeg")
         form = images.Format.PNG if path.suffix.lower() == ".png" else images.Format.JPEG
-        files.write(path, [images.encode(preview.developed(self.preview(camera)), form)])
+        files.write(path, [images.encode(developed(self.preview(camera)), form)])
 
 
 _AFTER_TRACING = ("blur", "compose", "encode", "write")

@@ -1,4 +1,4 @@
-"""Which side of each triangle is baked. `double_sided` says little, since Blender sets it on all."""
+"""Which side of each triangle is baked. `double_sided` says little, as Blender sets it on all."""
 
 from dataclasses import replace
 

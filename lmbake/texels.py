@@ -44,7 +44,7 @@ def with_card_backs(world: World, layout: Layout) -> tuple[World, Array, Array]:
     cards = (pages >= 0) & world.by_material(is_card)
     if cards.any():
         world, rows, new = world.with_backs(cards)
-        uv, pages = uv[rows], pages[rows] + new * np.int32(layout.atlases)
+        uv, pages = uv[rows], (pages[rows] + new * layout.atlases).astype(np.int32)
     return world, world.wind(uv * np.float32(layout.size)), pages
 
 

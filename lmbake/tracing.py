@@ -134,9 +134,14 @@ class _Trace:
         workers.run(_core.cache_noise, blocks(count), cache, light, variance, step=128)
         room, spread = room.take(cells), np.column_stack([light, variance]).take(cells, axis=0)
         level = round(np.log2(size) / 2)
-        return blur(texels, room, [spread], [Pass(level, least_room=2 ** (level + 1))], workers)[
-            0
-        ], room
+        near, wide = (
+            [Pass(level - 1, least_room=2 ** (level + 2))],
+            [Pass(level + 1, least_room=2 ** (level + 2))],
+        )
+        spread = blur(texels, room, [spread], near, workers)[0]
+        # Few rays may miss a small window in many cells running, and so see no noise there.
+        spread[:, 3] = blur(texels, room, [spread], wide, workers)[0][:, 3]
+        return spread, room
 
     def gather(self, direct: Array, coarse: Array, rays: Array) -> tuple[Array, Array, Array]:
         workers, count = self.workers, self.texels.count

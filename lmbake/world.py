@@ -23,7 +23,7 @@ TRIANGLE_FIELDS = (
 
 @dataclass(frozen=True, eq=False)
 class World:
-    """Vertex fields are as in `Mesh`, in world space less `centre`. Triangles go object by object."""
+    """Vertex fields are as in `Mesh`, in world space less `centre`. Triangles go by object."""
 
     objects: list[Object]
     materials: list[Material]
@@ -139,7 +139,7 @@ class World:
                 _core.scene, self.positions, self.normals, self.uv, emission_uv, self.colors,
                 self.wound, self.material_ids, materials, images, workers.threads,
             )  # fmt: skip
-        return self.__dict__["_tracer"]  # type: ignore[no-any-return]
+        return self.__dict__["_tracer"]
 
     def cast(self, workers: Workers, origins: Array, directions: Array) -> tuple[Array, Array]:
         """The triangle that each ray hits, or -1, and how far away: negative for a back."""

@@ -186,7 +186,7 @@ class File:
         return np.pi * values
 
     def everywhere(self, name=None, steps=12):
-        """Points all over the surfaces, edges and corners too; their normals; and their irradiance."""
+        """Points all over the surfaces, edges included, with their normals and irradiance."""
         i, j = np.tril_indices(steps + 1)
         weights = np.stack([steps - i, i - j, j], 1) / steps
         parts = []

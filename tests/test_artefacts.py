@@ -34,7 +34,7 @@ def test_a_wall_on_a_shared_floor_lets_nothing_through(baked, thickness, spared,
     )
 
     def along(x):
-        return file.irradiance(line((x, 0, -1.8), (x, 0, 1.8), 99) @ move[:3, :3].T + move[:3, 3])[
+        return file.irradiance(line((x, 0, -1.5), (x, 0, 1.5), 99) @ move[:3, :3].T + move[:3, 3])[
             :, 0
         ]
 

@@ -145,7 +145,7 @@ def wide_png():
         ([(("nodes",), chain(3000))], "depth of nodes"),
         ([(("nodes", 0, "mesh"), 7)], r"nodes\[0\].mesh is 7, out of range"),
         ([(("nodes", 3, "scale"), [1, float("nan"), 1])], r"nodes\[3\].scale"),
-        ([(("accessors", 0, "count"), 10**8)], r"accessors\[0\]"),
+        ([(("accessors", 0, "count"), 10**8)], r"meshes\[0\].*100,000,000 vertices"),
         ([(("accessors", 0, "count"), 3)], "index 3, out of range"),
         ([(("accessors", 2, "count"), 10**12)], "triangles.* past the limit"),
         ([(("bufferViews", 0, "byteOffset"), 10**9)], r"bufferViews\[0\] runs past"),

@@ -49,7 +49,8 @@ def assert_sound(result):
 @settings(max_examples=60)
 @given(
     seed=st.integers(0, 2**32), vertices=st.integers(3, 40), triangles=st.integers(1, 60),
-    snap=st.booleans(), stretch=st.tuples(*[st.sampled_from([1e-4, 1, 1, 50])] * 3), copies=st.integers(1, 3),
+    snap=st.booleans(), stretch=st.tuples(*[st.sampled_from([1e-4, 1, 1, 50])] * 3),
+    copies=st.integers(1, 3),
 )  # fmt: skip
 def test_any_soup_is_laid_out_without_overlap(seed, vertices, triangles, snap, stretch, copies):
     random = np.random.default_rng(seed)
@@ -190,7 +191,11 @@ def test_layouts_of_single_objects_are_placed(baked):
 def test_an_invalid_layout_is_replaced(baked, uv):
     _, normals, light = baked([box_with(uv)], sun()).everywhere()
     assert_allclose(light[:, 0], normals[:, 1] > 0.5, atol=0.01)
-    assert baked([box_with(uv)], sun(), uv="keep").summary.warnings
+    if uv.any():
+        assert baked([box_with(uv)], sun(), uv="keep").summary.warnings
+    else:
+        with pytest.raises(BakeError, match="covers no texel"):
+            baked([box_with(uv)], sun(), uv="keep")
 
 
 def test_keep_names_an_object_without_a_second_set():

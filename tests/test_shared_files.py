@@ -89,21 +89,19 @@ def test_files_with_nothing_to_bake_say_why(path):
 @pytest.mark.unsanitised
 @models("scenes")
 def test_every_triangle_of_a_real_scene_has_texels(baked, gltf_errors, path):
-    file = baked(
-        path,
-        size=1024,
-        rays=1,
-        bounces=0,
-        sky=SHARED / "hdri/rooitou_park_1k.hdr",
-        ao_distance=1e-6,
-    )
+    file = baked(path, size=1024, rays=1, bounces=0, sky=SHARED / "hdri/rooitou_park_1k.hdr")
     assert not gltf_errors(file.path)
     assert_survives(path, file)
+    # Through clear surfaces the sky reaches every texel, so any triangle that has none shows.
+    clear = lmbake.Material(alpha=0, alpha_mode="blend")
+    objects = [
+        lmbake.Object(lmbake.Mesh(item.mesh.positions, item.mesh.triangles, clear), item.transform)
+        for item in lmbake.load(path).objects
+    ]
+    file = baked(objects, size=1024, rays=1, bounces=0, sky=1)
     for surface in file.named():
-        sizes = np.linalg.norm(surface.area_vectors, axis=1)
-        assert (
-            bilinear(file.result.ao[0, ..., None], surface.uv[sizes > 1e-9].mean(1)).mean() > 0.99
-        )
+        solid = np.linalg.norm(surface.area_vectors, axis=1) > 1e-9
+        assert bilinear(file.atlas(surface), surface.uv[solid].mean(1)).min(initial=1) > 0.9
 
 
 @pytest.mark.slow

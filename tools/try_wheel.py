@@ -1,4 +1,4 @@
-"""Runs the demo from a wheel alone, on the oldest NumPy that lmbake supports: try_wheel.py WHEEL."""
+"""Runs the demo from a wheel alone, on the oldest supported NumPy: try_wheel.py WHEEL."""
 
 import subprocess
 import sys

@@ -62,7 +62,7 @@ class _Builder:
 
     def mesh(self, mesh: Mesh) -> int:
         if mesh in self.meshes:
-            return self.meshes[mesh]  # type: ignore[no-any-return]
+            return self.meshes[mesh]
         # A zero normal means flat shading, which glTF can only say of a whole primitive.
         normals = (
             unit(mesh.normals) if mesh.normals is not None and mesh.normals.any(1).all() else None
@@ -96,7 +96,7 @@ class _Builder:
         self.meshes[mesh] = self.document.add(
             "meshes", {"name": mesh.name, "primitives": primitives}
         )
-        return self.meshes[mesh]  # type: ignore[no-any-return]
+        return self.meshes[mesh]
 
     def node(self, name: str, transform: Array, fields: Json, extras: Json) -> int:
         node = {"name": name, **fields, **({"extras": extras} if extras else {})}

@@ -72,7 +72,7 @@ class Document:
 
     def items(self, kind: str) -> list[Json]:
         """One of the top-level lists. A freed item is empty."""
-        return self.root.get(kind, [])  # type: ignore[no-any-return]
+        return self.root.get(kind, [])
 
     def primitives(self) -> Iterator[Json]:
         """The primitives of all meshes."""

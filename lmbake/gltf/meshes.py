@@ -145,6 +145,7 @@ def read_mesh(
     counts = [len(each) for each in triangles]
     return Mesh(
         triangles=np.concatenate(triangles), material=used, name=name,
-        material_ids=np.repeat(np.arange(len(used)), counts), atlas_ids=np.repeat(atlas_ids, counts),
+        material_ids=np.repeat(np.arange(len(used)), counts),
+        atlas_ids=np.repeat(atlas_ids, counts),
         **{key: joined(key) for key in rows[0]},
     ), parts  # fmt: skip

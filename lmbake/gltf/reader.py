@@ -136,7 +136,7 @@ def _read(document: Document) -> Scene:
 
 
 def load(path: files.PathLike) -> Scene:
-    """Read a `.gltf` or `.glb` file. Raises `BakeError`, naming the cause, if that cannot be done."""
+    """Read a `.gltf` or `.glb` file. Raises `BakeError`, naming the cause, if it cannot."""
     path = Path(path)
     data = files.read(path)
     try:

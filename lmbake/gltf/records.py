@@ -22,7 +22,7 @@ def record(holder: Json) -> Json:
     """The holder's record, which is begun if it has none."""
     if not isinstance(holder.setdefault("extras", {}), dict):
         holder["extras"] = {KEY: {"version": VERSION, "extras": holder["extras"]}}
-    return holder["extras"].setdefault(KEY, {"version": VERSION})  # type: ignore[no-any-return]
+    return holder["extras"].setdefault(KEY, {"version": VERSION})
 
 
 def _put(holder: Json, path: list[str], value: Any) -> Any:

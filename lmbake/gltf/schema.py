@@ -86,7 +86,8 @@ _DOCUMENT = {
     "scenes": [{"nodes": [NODE], "name": str, **ANY}],
     "nodes": [{
         "name": str, "children": [NODE], "mesh": Index("meshes"), "skin": Index("skins"),
-        "matrix": Numbers(16), "translation": Numbers(3), "rotation": Numbers(4), "scale": Numbers(3),
+        "matrix": Numbers(16), "translation": Numbers(3), "rotation": Numbers(4),
+        "scale": Numbers(3),
         "extensions": {
             LIGHTS: {"light!": Index("lights")}, INSTANCING: {"attributes!": {"*": ACCESSOR}},
             "KHR_node_visibility": {"visible": bool}, "MX_lightmap": {},
@@ -105,7 +106,9 @@ _DOCUMENT = {
         "count!": int, "type!": set(WIDTHS), "normalized": bool,
         "sparse": {
             "count!": int, "values!": {"bufferView!": VIEW, "byteOffset": int},
-            "indices!": {"bufferView!": VIEW, "byteOffset": int, "componentType!": {5121, 5123, 5125}},
+            "indices!": {
+                "bufferView!": VIEW, "byteOffset": int, "componentType!": {5121, 5123, 5125},
+            },
         },
     }],
     "bufferViews": [_SPAN | {"extensions": dict.fromkeys(MESHOPT, _PACKED)}],
@@ -207,4 +210,4 @@ def check_document(root: Any) -> Json:
     if not version.startswith("2"):
         raise BakeError(f"it is glTF {version}, and only glTF 2 can be read")
     root["asset"]["version"] = version
-    return check(root, _DOCUMENT, "", root)  # type: ignore[no-any-return]
+    return check(root, _DOCUMENT, "", root)

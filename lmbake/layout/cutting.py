@@ -1,6 +1,7 @@
 """Cuts triangles along planes, so that the parts of a huge one can be laid out separately."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -35,7 +36,7 @@ def cut(world: World, chosen: Array, axis: int, at: float) -> tuple[World, Array
     heights, corners = heights[turn], world.triangles[rows][turn]
     wanted = np.stack([np.ones(len(rows), bool), heights[:, 1] != 0, heights[:, 2] != 0], 1)
 
-    vertices = {}
+    vertices: dict[str, Any] = {}
     for name in VERTEX_FIELDS:
         if (values := getattr(world, name)) is not None:
             added = _with_cuts(values[corners], heights)[:, 3:].reshape(-1, values.shape[1])

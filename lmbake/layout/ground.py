@@ -30,8 +30,9 @@ def _find(world: World, lamps: Array) -> tuple[Array, Array, Array] | None:
     first = np.concatenate([low[~ground], lamps]).min(0)
     last = np.concatenate([high[~ground], lamps]).max(0)
     centre = (first + last) / 2
-    # Room for the shadows of what stands there.
-    reach = (last - first) / 2 + max(1.5 * (last - first)[1], 0.05 * (last - first).max())
+    # Room for the light and shadows of what stands there.
+    height = last[1] - min(first[1], np.sort(low[ground, 1])[ground.sum() // 2])
+    reach = (last - first) / 2 + max(1.5 * height, 0.05 * (last - first).max())
     ground &= world.lit
     upward = world.area_vectors[:, 1]
     roofs = -upward[ground & (upward < 0) & (low[:, 1] > centre[1])].sum()
@@ -69,7 +70,7 @@ def thin_out(world: World, lamps: Array, remarks: Remarks) -> tuple[World, Array
     away = (np.abs(world.centroids(ground) - centre) / reach)[:, ::2].max(1)
     weights = np.ones(len(rows))
     # Even the innermost ring should not take more texels than all that stands on it.
-    others = world.areas[world.lit].sum() - world.areas[ground].sum()
+    others = np.delete(world.areas * world.lit, ground).sum()
     near = max(np.sqrt(min(others / (4 * reach[0] * reach[2]), 1)), 1 / NEAR_COARSER)
     weights[ground] = near * COARSER ** -np.ceil(np.log(away.clip(1)) / np.log(WIDER)).clip(
         0, rings

@@ -117,7 +117,7 @@ def object_layouts(
 ) -> Iterator[tuple[int, Array, Array, Array]]:
     """The candidates whose own layouts are valid at their densities.
 
-    Gives each one's number, its rows, their UVs from 0 to 1 across the layout, and its size in metres.
+    Gives each one's number, its rows, their UVs from 0 to 1 across it, and its size in metres.
     """
     if world.lightmap_uv is None:
         return

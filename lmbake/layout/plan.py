@@ -134,6 +134,13 @@ def _fresh(
     buried, weights = buried[rows], weights * scales[world.owners]
     shown = world.lit * np.where(buried, charts.BURIED_DENSITY, 1)
     side, density = _estimate(float(world.areas @ (weights * shown) ** 2), settings)
+    spans = (world.triangle_boxes[1] - world.triangle_boxes[0]).max(1) * weights * world.lit
+    # A needle has next to no area, but takes a padded row of texels along all of its length.
+    needles = 3 * float(spans[spans * density > side].sum())
+    if settings.density:
+        sizes.check_texels(needles * density, "the longest triangles, with their padding,")
+    elif needles:
+        density = min(density, side**2 / needles)
     # Under --density nothing may shrink; otherwise a little shrinking is better than a cut.
     reach = (side - 2) / (density * weights)
     longest = 0.7 * (side - 2) if settings.density else side - 2

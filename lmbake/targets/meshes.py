@@ -1,4 +1,4 @@
-"""Gives each baked node a mesh with its own lightmap UVs, and each primitive a material to match."""
+"""Gives each baked node a mesh with its own lightmap UVs, and materials to match."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -188,8 +188,8 @@ def write_layout(source: Source, result: Result) -> dict[Use, Json]:
                 if not (
                     result.keeps_uv and len(pieces) == 1 and "NORMAL" in primitive["attributes"]
                 ):
-                    for key in ("indices", "targets", "mode"):
-                        primitive.pop(key, None)
+                    for name in ("indices", "targets", "mode"):
+                        primitive.pop(name, None)
                     primitive["attributes"] = {}
                     waiting.append((primitive, piece, each, index))
     materials = _assign_materials(before, document, holders)
