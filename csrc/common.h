@@ -195,10 +195,9 @@ static inline vec3 lm_cosine_direction(vec3 n, float u, float v) {
     float x = 2 * u - 1, y = 2 * v - 1;
     bool wide = fabsf(x) > fabsf(y);
     float r = wide ? x : y, slope = (wide ? y : x) / copysignf(maxf(fabsf(r), 1e-9f), r);
-    vec2 around = lm_circle(0.125f + slope / 8);
-    /* An eighth of a turn on; to swap x and y mirrors that. */
-    float side = wide ? around.x : -around.x;
-    return madd(madd(scale(n, sqrtf(1 - r * r)), t, r * side), b, r * around.y);
+    vec2 back = lm_circle(0.5f + slope / 8);
+    vec2 disc = {-r * (wide ? back.x : back.y), -r * (wide ? back.y : back.x)};
+    return madd(madd(scale(n, sqrtf(1 - r * r)), t, disc.x), b, disc.y);
 }
 
 /* Maps the unit square evenly to barycentric coordinates. */

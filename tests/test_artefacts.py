@@ -41,7 +41,9 @@ def test_a_wall_on_a_shared_floor_lets_nothing_through(baked, thickness, spared,
     lit = along(-half - 2.5 * texel)
     for away in (0.01, 0.5, 1, 3, 15):
         assert along(half + (spared + away) * texel).max() < 0.002 * lit.mean()
-    assert (along(-half - (spared + 0.01) * texel) > 0.85 * lit).all()
+    foot, near = (along(-half - (spared + away) * texel) / lit for away in (0.01, 0.25))
+    # A texel inside a slanted wall is read from both sides, and has to be dark for the dark one.
+    assert (foot.min() if turn == 0 else min(foot.mean(), near.min())) > 0.85
 
 
 def test_a_strong_blur_stays_on_its_surface(baked):

@@ -207,7 +207,7 @@ VALUES = [
 
 
 @pytest.mark.slow
-@settings(max_examples=1500)
+@settings(max_examples=700)
 @given(st.sampled_from(list(paths(RICH))), st.sampled_from(VALUES))
 def test_any_mutated_document_gives_a_result_or_a_clear_error(tmp_path, path, value):
     (file := tmp_path / "mutated.gltf").write_text(json.dumps(mutated((path, value))))

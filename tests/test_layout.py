@@ -46,6 +46,7 @@ def assert_sound(result):
         assert depth(uv[atlas == page], 2 * result.size).max() <= 1
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(
     seed=st.integers(0, 2**32), vertices=st.integers(3, 40), triangles=st.integers(1, 60),

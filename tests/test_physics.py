@@ -135,7 +135,7 @@ def test_textured_colour_bleeding(baked):
     )
     wall = Object(quad((-1, 0, -1.2), (2, 0, 0), (0, 2, 0), BLACK), name="wall")
     points = line((-0.5, 0.5, -1.2), (0.5, 0.8, -1.2), 9)
-    light = baked([mesh, wall], sun(), quality="final").irradiance(points, (0, 0, 1))
+    light = baked([mesh, wall], sun(), rays=512).irradiance(points, (0, 0, 1))
     for channel, x, texel in ((0, -1, 1), (1, 1, 0.503)):
         seen = polygon_irradiance(points, (0, 0, 1), [(0, 0, -1), (x, 0, -1), (x, 0, 1), (0, 0, 1)])
         assert_allclose(light[:, channel], 0.9 * 0.5 * texel * seen / np.pi, rtol=0.03)

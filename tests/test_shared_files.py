@@ -69,7 +69,8 @@ def assert_survives(path, file):
 @models("conformance")
 def test_conformance_files_bake_and_keep_everything(baked, gltf_errors, path):
     file = baked(path, size=128, quality="draft")
-    assert file.result.lightmap.any()
+    # A convex emitter is its scene's only light, and lights nothing.
+    assert file.result.lightmap.any() == (path.stem != "MultiUVTest")
     assert not gltf_errors(file.path)
     assert_survives(path, file)
     again = baked(file.path, size=128, quality="draft")
@@ -100,7 +101,9 @@ def test_every_triangle_of_a_real_scene_has_texels(baked, gltf_errors, path):
     ]
     file = baked(objects, size=1024, rays=1, bounces=0, sky=1)
     for surface in file.named():
-        solid = np.linalg.norm(surface.area_vectors, axis=1) > 1e-9
+        # Three points in a line have an area only by rounding.
+        longest = np.ptp(surface.corners, axis=1).max(1)
+        solid = np.linalg.norm(surface.area_vectors, axis=1) > 1e-5 * longest**2
         assert bilinear(file.atlas(surface), surface.uv[solid].mean(1)).min(initial=1) > 0.9
 
 

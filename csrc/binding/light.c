@@ -43,7 +43,7 @@ static PyObject *direct(PyObject *self, PyObject *args) {
     lm_term *out = ARRAY(term, FLOAT32, WRITTEN, tx->count, 4);
     if (!PyErr_Occurred() && PyLong_Check(rays)) {
         long each = PyLong_AsLong(rays);
-        check_between("rays", each, 1, LM_MOST_RAYS);
+        check_between("rays", each, 1, LM_MOST_RAYS + 1);
         check_blocks(begin, end, tx->count);
         if (!PyErr_Occurred())
             WITHOUT_GIL(lm_direct_lamps(tx, l, &s, (int32_t)each, begin, end, out));
@@ -69,7 +69,7 @@ static PyObject *cache(PyObject *self, PyObject *args) {
         return NULL;
     const lm_link *in = ARRAY(links, UINT32, READ, tx->count, 4);
     check_links(in, tx->count, 0, (tx->count + LM_LANES - 1) / LM_LANES);
-    check_between("rays", rays, 1, LM_MOST_RAYS);
+    check_between("rays", rays, 1, LM_MOST_RAYS + 1);
     lm_cache *made;
     PyObject *handle = new_handle("cache", sizeof *made, release_cache, texels, (void **)&made);
     if (!handle)
