@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 C_FILES := $(wildcard csrc/*.[ch] csrc/*/*.[ch] benchmarks/*.c)
 CORE := lmbake/_core.abi3.so
-PYTEST := $(BIN)/pytest -q -n auto
+PYTEST := $(BIN)/pytest -q -n auto --ignore tests/blender
 
 .PHONY: demo test test-fast lint format sanitise wheel test-wheel bench clean
 

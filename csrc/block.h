@@ -20,10 +20,11 @@ static inline void lm_block_set(lm_block *block, int lane, const lm_texels *texe
     lm_set_lane(&block->face_normal, lane, texels->scene->faces[texel->triangle].normal);
     lm_set_lane(&block->across, lane, splat(0));
     lm_set_lane(&block->down, lane, splat(0));
-    /* The steps minimise what Gaussians of 0.8 to 3.2 texels leave of an edge's sampling error. */
+    /* The steps minimise what Gaussians of 0.8 to 3.2 texels leave of an edge's sampling error,
+     * also within one row, since the next may have another number of rays. */
     uint32_t x = texel->pixel % texels->size, y = texel->pixel / texels->size;
-    block->shift_u[lane] = lm_unit(x * 0x7ffc4494u + y * 0xe21df19fu + lm_hash(seed, 1));
-    block->shift_v[lane] = lm_unit(x * 0xd8cca917u + y * 0x8005cb5fu + lm_hash(seed, 2));
+    block->shift_u[lane] = lm_unit(x * 0x55888b01u + y * 0x1c51cf81u + lm_hash(seed, 1));
+    block->shift_v[lane] = lm_unit(x * 0xc72a4901u + y * 0x84f4f701u + lm_hash(seed, 2));
     block->random[lane] = lm_hash(seed, texel->pixel + 3);
 }
 

@@ -52,7 +52,7 @@ static inline void look_up(const lm_exitance *exitance, bool reflects,
     for (int lane = 0; lane < LM_LANES; lane++) {
         bool usual = glows[lane].tag == tags[lane];
         lm_set_lane(&c->bounced, lane,
-                    scale(lm_glow_radiance(glows[lane]), usual & reflects ? 1.0f : 0.0f));
+                    scale(lm_glow_radiance(glows[lane]), (usual & reflects) ? 1.0f : 0.0f));
         c->distance[lane] = packet->rays.ray.tfar[lane];
         c->unusual[lane] = !usual & (hit->geomID[lane] != RTC_INVALID_GEOMETRY_ID);
     }

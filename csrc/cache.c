@@ -108,8 +108,8 @@ static void trace_block(lm_cache *cache, const lm_lights *lights,
     const lm_texels *tx = cache->texels;
     lm_lattice lattice = lm_lattice_of(cache->rays);
     lm_record *records = cache->records + (size_t)number * LM_LANES * cache->rays;
-    float widths[LM_LANES];
-    bool under[LM_LANES];
+    float widths[LM_LANES] = {0};
+    bool under[LM_LANES] = {0};
     lm_block block;
     lm_packet packet;
     for (int lane = 0; lane < lm_block_size(cache->count, number); lane++) {

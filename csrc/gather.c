@@ -76,7 +76,8 @@ lm_path lm_gather_follow(const lm_texels *tx, const lm_lights *lights,
         }
         if (!bounces)
             path.distance = hit.distance;
-        if (!reflects || (path.texel = texel_at(tx, &hit)) >= 0)
+        path.texel = reflects ? texel_at(tx, &hit) : -1;
+        if (!reflects || path.texel >= 0)
             break;
 
         lm_surface surface = lm_scene_surface(scene, hit.triangle, hit.at);

@@ -10,6 +10,8 @@ from .options import Preset
 
 #: Stratified rays lower the variance with about this power of their number.
 CONVERGENCE = 1.3
+#: The factor between the numbers of gather rays that a block may get.
+RAY_STEP = 1.5
 #: Noise shows less in the dark: it is measured against the light plus this share of the median.
 DARKNESS = 0.25
 #: How many texels' rays the blur pools for each square texel of room; the least and the most.
@@ -44,7 +46,9 @@ def gather_rays(variance: Array, level: Array, room: Array, tried: int, preset: 
     """Rays for each block, from each texel's variance with `tried` rays."""
     pooled = (POOLED * room**2).clip(LEAST_POOLED, MOST_POOLED)
     wanted = _share(variance, level, tried, pooled, preset.noise)
-    return wanted.clip(preset.least_rays, preset.most_rays).astype(np.int32)
+    # Neighbours' errors cancel only if they have the same number, so there are few to choose from.
+    steps = np.rint(np.log(wanted.clip(preset.least_rays) / preset.least_rays) / np.log(RAY_STEP))
+    return np.rint(preset.least_rays * RAY_STEP**steps).clip(0, preset.most_rays).astype(np.int32)
 
 
 def picks(variance: Array, level: Array, tried: int, preset: Preset) -> Array:

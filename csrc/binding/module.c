@@ -50,7 +50,7 @@ PyObject *handle_or_null(PyObject *capsule) {
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "lmbake._core",
                                  .m_doc = "The kernels of lmbake."};
 
-PyMODINIT_FUNC PyInit__core(void) {
+PyMODINIT_FUNC PyInit__core(void) { // NOLINT(misc-use-internal-linkage)
     import_array();
     lm_encode_setup();
     PyMethodDef *tables[] = {scene_methods, layout_methods, texels_methods, light_methods,

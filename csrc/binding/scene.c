@@ -60,9 +60,9 @@ static PyObject *scene(PyObject *self, PyObject *args) {
     s->textures = holder->textures = lm_alloc(texture_count, sizeof(lm_texture));
     if (!s->materials || !s->textures)
         PyErr_NoMemory();
-    for (Py_ssize_t i = 0; i < texture_count && !PyErr_Occurred(); i++)
+    for (Py_ssize_t i = 0; holder->textures && i < texture_count && !PyErr_Occurred(); i++)
         read_texture(PyTuple_GetItem(textures, i), &holder->textures[i]);
-    for (Py_ssize_t i = 0; i < material_count && !PyErr_Occurred(); i++)
+    for (Py_ssize_t i = 0; holder->materials && i < material_count && !PyErr_Occurred(); i++)
         read_material(PyTuple_GetItem(materials, i), &holder->materials[i], texture_count);
     int32_t vertices = s->vertex_count = extent(positions, 0);
     int32_t count = s->triangle_count = extent(triangles, 0);
