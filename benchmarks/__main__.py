@@ -3,7 +3,7 @@
 import argparse
 from importlib import import_module
 
-NAMES = ("cycles", "layout")
+NAMES = ("equal_error", "layout")
 parser = argparse.ArgumentParser(description="Run lmbake's benchmarks.")
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(NAMES)} (default: all)")
 for name in parser.parse_args().names or NAMES:

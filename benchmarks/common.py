@@ -36,7 +36,7 @@ def command(*words):
 def peer(script, *words, timeout=None):
     """The output of a script that runs among the peers."""
     return subprocess.run(
-        [PEERS, script, *map(str, words)],
+        [PEERS, "-P", script, *map(str, words)],
         check=True,
         capture_output=True,
         text=True,

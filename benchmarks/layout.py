@@ -13,10 +13,10 @@ from .common import SHARED, head, peer, row
 SIZE = 1024
 
 
-def measures(corners, places):
+def measures(corners, places, counted):
     """Of triangles in metres and in texels: coverage, the median density, and the mean stretch.
 
-    Medians and means go by surface area. Stretch is the longer side of a texel over its shorter.
+    Medians and means go by `counted` area. Stretch is the longer side of a texel over its shorter.
     """
     edges, steps = (a[:, 1:].astype(float) - a[:, :1] for a in (corners, places))
     areas, texels = (
@@ -26,12 +26,16 @@ def measures(corners, places):
     used = (areas > 1e-12) & (texels > 1e-9)
     sides = np.linalg.svd(np.linalg.inv(steps[used]) @ edges[used], compute_uv=False)
     densities = np.sqrt(texels[used] / areas[used])
-    # A ground is left out of the median, so that it tells of what stands on the ground.
-    weights = areas[used] * (np.abs(edges[used]).max((1, 2)) < 100)
+    weights = (areas * counted)[used]
     order = np.argsort(densities)
     median = densities[order][np.searchsorted(np.cumsum(weights[order]), weights.sum() / 2)]
     stretch = np.exp(np.average(np.log(sides[:, 0] / sides[:, 1]), weights=weights))
     return float(texels.sum() / SIZE**2), float(median), float(stretch)
+
+
+def counted(item, triangles):
+    """A ground of kilometres is left out, so that the median tells of what stands on it."""
+    return np.full(triangles, item.name != "OuterGroundMesh")
 
 
 def placed(item):
@@ -45,14 +49,15 @@ def ours(scene):
         lmbake.bake(scene, size=SIZE, uv="new", rays=1, bounces=0, quality="draft")
         for _ in range(3)
     ]
-    corners, places = [], []
+    corners, places, counts = [], [], []
     for i, item in enumerate(scene.objects):
         if layout := results[0].unwrapped(i):
             points = placed(item)[item.mesh.triangles[layout.source]]
             corners.append(points if layout.weights is None else layout.weights @ points)
             places.append(layout.uv * SIZE)
+            counts.append(counted(item, len(points)))
     seconds = min(result.summary.seconds["layout"] for result in results)
-    return (*measures(np.concatenate(corners), np.concatenate(places)), seconds)
+    return (*measures(*map(np.concatenate, (corners, places, counts))), seconds)
 
 
 def xatlas(scene):
@@ -70,7 +75,8 @@ def xatlas(scene):
             )
         )
         corners = np.concatenate([placed(item)[item.mesh.triangles] for item in scene.objects])
-        return (*measures(corners, np.load(uv)), seconds)
+        counts = np.concatenate([counted(item, len(item.mesh.triangles)) for item in scene.objects])
+        return (*measures(corners, np.load(uv), counts), seconds)
 
 
 def main():

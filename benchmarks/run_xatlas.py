@@ -18,5 +18,4 @@ print(time.perf_counter() - start)
 uv = np.concatenate(
     [uv[triangles] for _, triangles, uv in (atlas[i] for i in range(atlas.mesh_count))]
 )
-# It only aims for the size; its atlas is scaled to as many texels as were asked for.
-np.save(sys.argv[3], uv * (atlas.width, atlas.height) * size / np.sqrt(atlas.width * atlas.height))
+np.save(sys.argv[3], uv * size)
