@@ -33,9 +33,14 @@ def measures(corners, places, counted):
     return float(texels.sum() / SIZE**2), float(median), float(stretch)
 
 
-def counted(item, triangles):
-    """A ground of kilometres is left out, so that the median tells of what stands on it."""
-    return np.full(triangles, item.name != "OuterGroundMesh")
+def counted(scene, item, triangles):
+    """A ground that is nearly all of the scene is left out, in favour of what stands on it."""
+    others = [placed(each) for each in scene.objects if each is not item]
+    outsized = (
+        others
+        and np.ptp(placed(item), axis=0).max() > 4 * np.ptp(np.concatenate(others), axis=0).max()
+    )
+    return np.full(triangles, not outsized)
 
 
 def placed(item):
@@ -55,7 +60,7 @@ def ours(scene):
             points = placed(item)[item.mesh.triangles[layout.source]]
             corners.append(points if layout.weights is None else layout.weights @ points)
             places.append(layout.uv * SIZE)
-            counts.append(counted(item, len(points)))
+            counts.append(counted(scene, item, len(points)))
     seconds = min(result.summary.seconds["layout"] for result in results)
     return (*measures(*map(np.concatenate, (corners, places, counts))), seconds)
 
@@ -75,7 +80,9 @@ def xatlas(scene):
             )
         )
         corners = np.concatenate([placed(item)[item.mesh.triangles] for item in scene.objects])
-        counts = np.concatenate([counted(item, len(item.mesh.triangles)) for item in scene.objects])
+        counts = np.concatenate(
+            [counted(scene, item, len(item.mesh.triangles)) for item in scene.objects]
+        )
         return (*measures(corners, np.load(uv), counts), seconds)
 
 

@@ -54,9 +54,13 @@ static inline vec3 lm_block_point(const lm_block *block, int lane, vec2 spot) {
  * are neighbours in a stratified set, so their differences measure the error that stratification
  * leaves. */
 typedef struct {
-    lm_vectors sum;
-    float last[LM_LANES], jumps[LM_LANES];
+    lm_vectors sum, last;
+    float jumps[LM_LANES];
 } lm_tally;
+
+static inline float lm_jump(vec3 a, vec3 b) {
+    return dot(sub(a, b), sub(a, b)) * (1.0f / 3);
+}
 
 static inline void lm_tally_add(lm_tally *restrict tally, const lm_vectors *restrict samples,
                                 bool first) {
@@ -64,19 +68,18 @@ static inline void lm_tally_add(lm_tally *restrict tally, const lm_vectors *rest
     for (int lane = 0; lane < LM_LANES; lane++) {
         vec3 sample = lm_lane(samples, lane);
         lm_set_lane(&tally->sum, lane, add(lm_lane(&tally->sum, lane), sample));
-        tally->jumps[lane] += counts * square(mean(sample) - tally->last[lane]);
-        tally->last[lane] = mean(sample);
+        tally->jumps[lane] += counts * lm_jump(sample, lm_lane(&tally->last, lane));
+        lm_set_lane(&tally->last, lane, sample);
     }
 }
 
 /* For sets that go row by row: also compares the latest samples with `above`, the ones a row
  * before, and leaves them there. Then edges count whichever way they run. */
-static inline void lm_tally_across(lm_tally *restrict tally, float *restrict above,
+static inline void lm_tally_across(lm_tally *restrict tally, lm_vectors *restrict above,
                                    bool first_row) {
-    for (int lane = 0; lane < LM_LANES; lane++) {
-        tally->jumps[lane] += first_row ? 0 : square(tally->last[lane] - above[lane]);
-        above[lane] = tally->last[lane];
-    }
+    for (int lane = 0; !first_row && lane < LM_LANES; lane++)
+        tally->jumps[lane] += lm_jump(lm_lane(&tally->last, lane), lm_lane(above, lane));
+    *above = tally->last;
 }
 
 static inline lm_term lm_tally_term(const lm_tally *tally, int lane, float weight) {

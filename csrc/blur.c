@@ -1,8 +1,8 @@
 #include "blur.h"
 
 /* 1 where a squared difference is within the noise, falling to 0 where it is clearly not. */
-static inline float trust(float difference, float noise) {
-    float ratio = square(difference) / maxf(noise, 1e-37f);
+static inline float trust(vec3 difference, float noise) {
+    float ratio = dot(difference, difference) / 3 / maxf(noise, 1e-37f);
     return 1 / (1 + square(minf(ratio, 1e9f)));
 }
 
@@ -26,10 +26,10 @@ LM_VECTORISED void lm_blur(const lm_link *links, const float *room, const lm_ter
             lm_term c = own[lane], a = sides[0][lane], b = sides[1][lane];
             vec3 to_a = sub(a.light, c.light), to_b = sub(b.light, c.light);
             float strength = s.strength * minf(maxf(rooms[lane], 1e-3f) * per_room, 1);
-            float wa = trust(blind * mean(to_a), s.tolerance * (c.variance + a.variance));
-            float wb = trust(blind * mean(to_b), s.tolerance * (c.variance + b.variance));
+            float wa = trust(scale(to_a, blind), s.tolerance * (c.variance + a.variance));
+            float wb = trust(scale(to_b, blind), s.tolerance * (c.variance + b.variance));
             /* On an even slope the two cancel, and the blur does no harm. */
-            float both = trust(blind * mean(add(to_a, to_b)),
+            float both = trust(scale(add(to_a, to_b), blind),
                                s.tolerance * (2 * c.variance + a.variance + b.variance) / 2);
             wa = strength * maxf(wa, both);
             wb = strength * maxf(wb, both);

@@ -84,7 +84,7 @@ LM_VECTORISED void lm_bounce(const lm_exitance *exitance, const lm_lights *light
                              const lm_term *coarse, int32_t begin, int32_t end, lm_term *found,
                              lm_term *bounced, float *open) {
     lm_packet packet = {0};
-    float above[LM_LONGEST_ROW][2][LM_LANES] = {0};
+    lm_vectors above[LM_LONGEST_ROW][2];
     for (int32_t number = begin; number < end; number++) {
         lm_lattice lattice = lm_lattice_of(rays[number]);
         lm_block block;
@@ -112,8 +112,8 @@ LM_VECTORISED void lm_bounce(const lm_exitance *exitance, const lm_lights *light
                     follow(exitance, lights, settings, &block, &packet, lane, &c);
             lm_tally_add(&direct, &c.direct, !i);
             lm_tally_add(&indirect, &c.bounced, !i);
-            lm_tally_across(&direct, above[i % lattice.row][0], i < lattice.row);
-            lm_tally_across(&indirect, above[i % lattice.row][1], i < lattice.row);
+            lm_tally_across(&direct, &above[i % lattice.row][0], i < lattice.row);
+            lm_tally_across(&indirect, &above[i % lattice.row][1], i < lattice.row);
             for (int lane = 0; lane < LM_LANES; lane++)
                 unoccluded[lane] += c.distance[lane] > settings->ao_distance;
         }

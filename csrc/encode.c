@@ -3,8 +3,8 @@
 #define STB_IMAGE_WRITE_IMPLEMENTATION
 #include <stb_image_write.h>
 
-/* The largest half float, which is what browsers hold an RGBE texture in. */
-#define BRIGHTEST 65504.0f
+/* Just under the largest half float, which is what browsers hold an RGBE texture in. */
+#define BRIGHTEST 65024.0f
 #define JPEG_QUALITY 90
 
 /* Trying all five filters on each row doubles the time, and saves nothing on dithered light. */
@@ -26,12 +26,24 @@ static void append(void *context, void *data, int size) {
     }
 }
 
-static bool write_hdr(const float *values, int width, int height, float gain, lm_file *file) {
-    size_t count = (size_t)3 * width * height;
-    float *clean = lm_alloc(count, sizeof *clean);
+/* stb rounds mantissas down, and three.js reads them as 255ths; this makes that the nearest value.
+ */
+static vec3 for_rgbe(vec3 light) {
+    light = scale(lower(upper(light, splat(0)), splat(BRIGHTEST)), 255.0f / 256);
+    uint32_t bits;
+    float power = largest(light);
+    memcpy(&bits, &power, sizeof bits);
+    bits &= 0x7f800000;
+    memcpy(&power, &bits, sizeof bits);
+    return add(light, splat(power / 256));
+}
+
+static bool write_hdr(const vec3 *pixels, int width, int height, float gain, lm_file *file) {
+    size_t count = (size_t)width * height;
+    vec3 *clean = lm_alloc(count, sizeof *clean);
     for (size_t i = 0; clean && i < count; i++)
-        clean[i] = clampf(values[i] * gain, 0, BRIGHTEST);
-    bool written = clean && stbi_write_hdr_to_func(append, file, width, height, 3, clean);
+        clean[i] = for_rgbe(scale(pixels[i], gain));
+    bool written = clean && stbi_write_hdr_to_func(append, file, width, height, 3, &clean->x);
     free(clean);
     return written;
 }
@@ -62,7 +74,7 @@ static bool write_bytes(const float *values, int width, int height, float gain, 
 lm_status lm_encode(const vec3 *pixels, int32_t width, int32_t height, float gain, lm_format format,
                     lm_file *file) {
     const float *values = (const float *)pixels;
-    bool written = format == LM_HDR ? write_hdr(values, width, height, gain, file)
+    bool written = format == LM_HDR ? write_hdr(pixels, width, height, gain, file)
                                     : write_bytes(values, width, height, gain, format, file);
     return written && !file->failed ? LM_OK : LM_NO_MEMORY;
 }

@@ -3,8 +3,15 @@
 /* Surfaces that one ray may meet; roulette ends nearly all much sooner. */
 #define MAX_STEPS 256
 
+static int32_t common_factor(int32_t a, int32_t b) {
+    return b ? common_factor(b, a % b) : a;
+}
+
 lm_lattice lm_lattice_of(int32_t rays) {
-    int32_t turns = (int32_t)sqrtf((float)rays) | 1;
+    /* With no common factor, no two points share a u or a v. */
+    int32_t turns = (int32_t)(sqrtf((float)rays) + 0.5f);
+    while (common_factor(rays, turns) > 1)
+        turns++;
     float n = (float)rays, per_turn = roundf(n / (float)turns);
     return (lm_lattice){rays,
                         turns,

@@ -1,6 +1,6 @@
 """Fits charts, blocks of charts and kept layouts into atlases, as densely as they go."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -44,13 +44,13 @@ class Block:
     size: Array
 
 
-def _block(copies: Copies, density: float, side: int) -> Block:
+def _block(copies: Copies, density: float, side: int, in_rows: bool) -> Block:
     charts, count = copies.charts, len(copies.objects)
     room = int((side - 2) / copies.scales.max()) + 2
     sizes = _texels(charts.extents, density, room)
     area = ((sizes + 2).prod(1) * (1 + charts.fills) / 2).sum()
     width = max(int(1.1 * np.sqrt(area)), int(sizes.min(1).max()) + 2)
-    if (columns := room // width) < 8:
+    if (columns := room // width) < 8 and (in_rows or not columns):
         # Few fit side by side, so make them fill whole rows.
         columns = min(range(max(columns, 1), 0, -1), key=lambda k: -(-count // k) * k)
         width = room // columns
@@ -67,6 +67,7 @@ class Packing:
     placements: Array
     height: float
     blocks: list[Block]
+    density: float
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,8 @@ class Pieces:
     loose: Charts
     kept_extents: Array
     copies: list[Copies]
+    #: Whether large blocks are shaped to fill rows of the atlas, rather than square.
+    in_rows: bool = True
 
     @cached_property
     def _cost(self) -> Array:
@@ -106,7 +109,7 @@ class Pieces:
 
     def pack(self, density: float, side: int, paged: bool) -> Packing:
         """Pack on one strip, or on pages. The height is infinite if a block outgrows the side."""
-        blocks = [_block(each, density, side) for each in self.copies]
+        blocks = [_block(each, density, side, self.in_rows) for each in self.copies]
         parts = [
             _texels(self.loose.extents, density, side),
             _texels(self.kept_extents, density, side),
@@ -117,12 +120,21 @@ class Pieces:
         ]
         sizes = np.concatenate(parts)
         if sizes.max() > side - 2:
-            return Packing(sizes, sizes[:0], np.inf, blocks)
+            return Packing(sizes, sizes[:0], np.inf, blocks, density)
         starts = np.pad(self.loose.starts, (0, len(sizes) - len(parts[0])), "edge")
-        return Packing(sizes, *_core.pack(self.loose.corners, starts, sizes, side, paged), blocks)
+        return Packing(
+            sizes, *_core.pack(self.loose.corners, starts, sizes, side, paged), blocks, density
+        )
 
     def fill(self, side: int) -> Packing | None:
         """The densest packing into one atlas, if there is any."""
+        best = self._search(side)
+        if best and self.copies and self.texels_at(best.density) < 0.8 * side**2:
+            other = replace(self, in_rows=False)._search(side)
+            return other if other and other.density > best.density else best
+        return best
+
+    def _search(self, side: int) -> Packing | None:
         if self.least_texels > side**2:
             return None
         best, low, high = None, 0.0, 1.02 * self.density_for(side**2 + self._cost[2])
