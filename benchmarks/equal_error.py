@@ -24,11 +24,11 @@ class Case:
     line: float
     peer_errors: tuple
 
-    def bake(self, folder, *options):
+    def bake(self, folder, *options, repeats=5):
         """The whole process's seconds, its error, and its mean light beside the reference's."""
         output = Path(folder, "out.glb")
         words = SHARED / f"bench/{self.name}.glb", "--uv", "keep", "--size", self.size, "--sky", SKY
-        seconds, _ = fastest(lambda: command("bake", *words, "-o", output, *options))
+        seconds, _ = fastest(lambda: command("bake", *words, "-o", output, *options), repeats)
         file, reference = File(output), np.load(SHARED / f"bench/{self.name}.npz")
         mask = reference["mask"].astype(bool)
         ours, truth = file.atlas(file.surfaces[0])[mask], reference["light"][mask].astype(float)
