@@ -30,7 +30,8 @@ format: .venv/.installed
 	$(BIN)/clang-format -i $(C_FILES)
 
 # The tests again, on a copy of the package built with AddressSanitizer and UBSan.
-SANITISERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+# stb's JPEG writer shifts into the sign bit.
+SANITISERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize=shift-base -fno-sanitize-recover=all
 sanitise: $(CORE) node_modules/.installed
 	CFLAGS="$(SANITISERS) -g" LDFLAGS="$(SANITISERS)" $(BIN)/python setup.py -q build -b build/sanitised --build-lib build/sanitised/lib
 	PYTHONPATH=$(CURDIR)/build/sanitised/lib ASAN_OPTIONS=detect_leaks=0 \

@@ -122,19 +122,22 @@ static uint8_t far_side(const lm_scene *scene, const site *s, int exit) {
 
 /* Takes a buried site through the nearest wall that has the open behind it. */
 static bool push_out(const lm_texels *tx, site *s) {
-    lm_ranked exits[2 * AROUND];
+    lm_ranked exits[3 * AROUND];
+    float distances[3 * AROUND];
     int count = 0;
-    for (int k = 0; k < AROUND; k++)
-        if (s->probes[k].triangle >= 0) {
-            float size = sqrtf(dot2(LM_STEPS[k], LM_STEPS[k]));
-            exits[count++] = (lm_ranked){s->probes[k].distance * size, k};
-            /* The first wall may be an inner one, of two solids that overlap. */
-            exits[count++] = (lm_ranked){2 * size, AROUND + k};
-        }
+    for (int i = 0; i < 3 * AROUND; i++) {
+        const lm_hit *hit = &s->probes[i % AROUND];
+        /* The first wall may be an inner one, of two solids that overlap. Then try the rim of the
+         * pixel, where a narrow chart ends, and the rim of its reach. */
+        distances[i] = (float[]){hit->distance, 0.49f - CLEARANCE, REACH}[i / AROUND];
+        float size = sqrtf(dot2(LM_STEPS[i % AROUND], LM_STEPS[i % AROUND]));
+        if (hit->triangle >= 0 && distances[i] >= hit->distance)
+            exits[count++] = (lm_ranked){(distances[i] + (i < AROUND ? 0.0f : 1.0f)) * size, i};
+    }
     qsort(exits, count, sizeof *exits, lm_rank_order);
     for (int i = 0; i < count; i++) {
         int k = exits[i].index % AROUND;
-        float distance = exits[i].index < AROUND ? s->probes[k].distance : REACH;
+        float distance = distances[exits[i].index];
         if (try_move(tx, s, k, distance + CLEARANCE, true)) {
             s->far_side = far_side(tx->scene, s, k);
             return true;

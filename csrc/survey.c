@@ -6,21 +6,32 @@
 #define RAYS 16
 #define STRIKES 3
 #define LEAST_BACKS 5
+/* With this many backs that nobody is meant to see, it is inside a hollow shell, whatever else is.
+ */
+#define LEAST_UNSEEN 8
 
 bool lm_is_buried(const lm_scene *scene, vec3 origin, vec3 normal, float near) {
-    int strikes = 0, backs = 0;
-    for (int i = 0; i < RAYS && strikes <= STRIKES; i++) {
+    int open = 0, far = 0, backs = 0, unseen = 0;
+    for (int i = 0; i < RAYS; i++) {
         vec3 direction = lm_cosine_direction(normal, ((float)i + 0.5f) / RAYS, lm_golden(i + 1));
         lm_hit hit = lm_trace(scene, origin, direction, INFINITY, INFINITY);
+        const lm_material *material =
+            hit.triangle < 0 ? NULL : lm_scene_material(scene, hit.triangle);
+        bool shell = material && !material->two_sided && near > 0;
         /* Nothing is buried in foliage. */
-        if (hit.triangle < 0 || lm_scene_material(scene, hit.triangle)->alpha_mode == LM_MASK)
-            strikes += 2;
-        else if (hit.front)
-            strikes += hit.distance > near;
-        else
+        if (!material || (material->alpha_mode == LM_MASK && !shell)) {
+            open += 2;
+        } else if (hit.front) {
+            far += hit.distance > near;
+        } else {
             backs++;
+            unseen += shell;
+        }
+        bool hollow = near > 0 && i + 1 - unseen <= RAYS - LEAST_UNSEEN;
+        if (open + (hollow ? 0 : far) > STRIKES)
+            return false;
     }
-    return strikes <= STRIKES && backs >= LEAST_BACKS;
+    return backs >= LEAST_BACKS;
 }
 
 static bool side_is_buried(const lm_scene *scene, int32_t triangle, float side) {

@@ -3,7 +3,8 @@
 #include "scene.h"
 
 /* Whether nearly all that a point sees around `normal` is the back of something. Fronts closer
- * than `near` do not count against that: they belong to parts that cut into the same solid. */
+ * than `near` do not count against that: they belong to parts that cut into the same solid. Unless
+ * `near` is 0, neither do far ones, where half of the view is the backs of one-sided faces. */
 bool lm_is_buried(const lm_scene *scene, vec3 origin, vec3 normal, float near);
 
 enum { LM_FRONT_BURIED = 1, LM_BACK_BURIED = 2 };

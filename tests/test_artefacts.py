@@ -64,6 +64,14 @@ def test_no_dark_outline_round_a_sunken_crate(baked, material, depth):
         assert_allclose(file.irradiance(points, name="floor"), 1, atol=0.02)
 
 
+def test_a_frame_sunk_into_a_hollow_house_is_lit(baked):
+    house = solid((-2, -0.5, -2), (2, 3, 2), name="house")
+    frame = solid((-0.5, 1, 1.93), (0.5, 1.1, 2.03), name="frame")
+    file = baked([floor(4), house, frame], sky=1, density=10)
+    below = file.irradiance(line((-0.45, 1, 2.02), (0.45, 1, 2.02)), (0, -1, 0), "frame")
+    assert below.min() > 0.5
+
+
 def test_no_dark_outline_round_a_low_mound(baked):
     mound = Object(sphere((0, -1.8, 0), 2, BLACK, 96), name="mound")
     file = baked([floor(), mound], sun(), bounces=0, size=128)
