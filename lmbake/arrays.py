@@ -81,3 +81,9 @@ def sphere_points(count: int) -> Array:
     height, turn = 1 - 2 * steps / count, steps * np.pi * (3 - np.sqrt(5))
     ring = np.sqrt(1 - height**2)
     return np.stack([ring * np.cos(turn), height, ring * np.sin(turn)], 1).astype(np.float32)
+
+
+def distinct(numbers: Array) -> Array:
+    """The different whole numbers, in order. np.unique would import all of numpy.ma to do that."""
+    numbers = np.sort(numbers)
+    return numbers[np.diff(numbers, prepend=numbers[:1] - 1) > 0]

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 
+from .arrays import distinct
 from .errors import BakeError, listed
 from .lamps import AreaLight, frame
 from .options import Settings
@@ -82,7 +83,7 @@ def populate(objects: list[Object], area_lights: list[AreaLight], remarks: Remar
     if unlit[wanted].all() and not relit.any():
         relit = wanted
         remarks.notes.append("All materials are unlit, so they are lightmapped instead of glowing.")
-    glowing = np.unique(world.owners[unlit & ~relit])
+    glowing = distinct(world.owners[unlit & ~relit])
     if len(glowing):
         remarks.notes.append(
             f"Unlit, so glowing and not lightmapped: {listed(world.names(glowing))}."

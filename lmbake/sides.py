@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from . import _core
-from .arrays import Array, sphere_points, unit
+from .arrays import Array, distinct, sphere_points, unit
 from .errors import listed
 from .scene import Material
 from .summary import Remarks
@@ -34,7 +34,7 @@ def _rooms_around(
     """The objects whose backs enclose a box, given rays from it that missed its own object."""
     owners = world.owners[hits]
     backs = (hits >= 0) & (distances < 0) & two_sided[hits]
-    walls = np.unique(owners[backs])
+    walls = distinct(owners[backs])
     fronts = np.isin(owners, walls) & (hits >= 0) & (distances > 0)
     # What is only sunk into a solid sees that solid's front too, or sticks out of it.
     if 2 * backs.sum() <= len(hits) or 4 * fronts.sum() > backs.sum():

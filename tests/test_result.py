@@ -71,7 +71,7 @@ def test_a_blur_has_the_width_asked_for(radius):
 
 def test_refining_converges(scene):
     options = {"size": 64, "blur_direct": 0, "blur_indirect": 0}
-    reference = lmbake.bake(scene, rays=2048, seed=5, **options)
+    reference = lmbake.bake(scene, rays=2048, direct_rays=1024, seed=5, **options)
     rough = lmbake.bake(scene, rays=16, **options)
     finer = rough.refine(rays=112).refine()
     assert finer.summary.rays == 256

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, distinct
 from ..world import VERTEX_FIELDS, World
 
 #: Of the three triangles that a cut leaves: corners 0 to 2, then the cuts of edges 0-1 and 0-2.
@@ -70,7 +70,7 @@ def dice(world: World, longest: Array, spacing: Array) -> tuple[World, Array]:
     low, high = world.triangle_boxes
     huge = world.lit & (high - low > longest[:, None]).any(1)
     rows = np.arange(len(huge))
-    for owner in np.unique(owners := world.owners[huge]):
+    for owner in distinct(owners := world.owners[huge]):
         own = np.flatnonzero(huge)[owners == owner]
         planes = []
         for axis, (first, last) in enumerate(zip(low[own].min(0), high[own].max(0), strict=True)):

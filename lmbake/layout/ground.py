@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, distinct
 from ..errors import listed
 from ..summary import Remarks
 from ..world import World
@@ -52,7 +52,7 @@ def thin_out(world: World, lamps: Array, remarks: Remarks) -> tuple[World, Array
     if not found:
         return world, np.arange(len(world.owners)), np.ones(len(world.owners))
     ground, centre, reach = found
-    owners = np.unique(world.owners[ground])
+    owners = distinct(world.owners[ground])
     low, high = (corner[ground] for corner in world.triangle_boxes)
     farthest = (np.maximum(centre - low.min(0), high.max(0) - centre) / reach)[::2].max()
     rings = max(int(np.ceil(np.log(farthest) / np.log(WIDER) - 0.2)), 0)

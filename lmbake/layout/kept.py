@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .. import _core
-from ..arrays import Array
+from ..arrays import Array, distinct
 from ..errors import MAX_TEXELS, BakeError, listed
 from ..options import Settings
 from ..summary import Remarks
@@ -55,7 +55,7 @@ def whole_layout(
 ) -> tuple[Array, Array, int] | None:
     """The scene's own UVs, pages and an atlas side for them, if all are to stay as they are."""
     wanted, forced = world.lit & (world.areas > 0), settings.uv == "keep"
-    missing = np.unique(world.owners[wanted & (world.atlas_ids < 0)])
+    missing = distinct(world.owners[wanted & (world.atlas_ids < 0)])
     if len(missing) and forced:
         raise BakeError(
             f"--uv keep needs a second UV set, which {listed(world.names(missing))} lack"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, runs, starts_of, unit
+from ..arrays import Array, distinct, runs, starts_of, unit
 from ..gltf import nodes, records
 from ..gltf.builder import material_json
 from ..gltf.document import Document, copied, material_holders, objects_in
@@ -94,7 +94,7 @@ def _pieces(
             moved_to,
             bool(sets),
         )
-        for atlas in np.unique(atlases).tolist()
+        for atlas in distinct(atlases).tolist()
     ]
 
 
