@@ -14,7 +14,7 @@ lmbake needs {what}, which was not found. Install it and try again:
 
     Debian, Ubuntu   sudo apt-get install libembree-dev libstb-dev
     Fedora           sudo dnf install embree-devel stb_image_write-devel
-    conda            conda install -c conda-forge embree stb
+    conda            conda install -c conda-forge embree, and stb as above or below
     macOS            brew install embree, and vcpkg install stb
     Windows          vcpkg install embree stb
 

@@ -21,7 +21,7 @@ if command -v apt-get >/dev/null; then
 elif command -v dnf >/dev/null; then
     $as_root dnf install -y gcc embree-devel stb_image_write-devel
 elif [ -n "${CONDA_PREFIX:-}" ]; then
-    conda install -y -c conda-forge embree stb
+    conda install -y -c conda-forge embree
 elif command -v brew >/dev/null; then
     brew install embree
 fi
