@@ -1,6 +1,8 @@
 """The Hubs target: `MOZ_lightmap` on materials, with an RGBE texture and a PNG beside it."""
 
 import math
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,7 +41,31 @@ def scale_of(atlas: Array) -> float:
     return max(float(np.partition(levels, rank)[rank]), float(atlas.max()) / 60_000, 1e-30)
 
 
-def _add_texture(document: Document, name: str, png: bytes, hdr: bytes, wrap: str) -> int:
+class Files(NamedTuple):
+    """One picture in both of the formats that a texture holds."""
+
+    png: bytes
+    hdr: bytes
+    #: The light that 1 stands for.
+    scale: float
+
+
+def lightmap_files(atlas: Array) -> Files:
+    """An atlas, encoded."""
+    scale = scale_of(atlas)
+    return Files(
+        encode(atlas, Format.LINEAR_PNG, 1 / scale), encode(atlas, Format.HDR, 1 / scale), scale
+    )
+
+
+def environment_files(result: Result) -> Files:
+    """The environment map of a bake, encoded."""
+    pixels = result.environment()
+    return Files(encode(pixels, Format.PNG), encode(pixels, Format.HDR), 1)
+
+
+def add_sampler(document: Document, wrap: str) -> int:
+    """A bilinear sampler that clamps v, and wraps u as given."""
     sampler = {
         "magFilter": LINEAR,
         "minFilter": LINEAR,
@@ -47,11 +73,14 @@ def _add_texture(document: Document, name: str, png: bytes, hdr: bytes, wrap: st
         "wrapT": WRAP_CODES["clamp"],
     }
     samplers = document.items("samplers")
+    return samplers.index(sampler) if sampler in samplers else document.add("samplers", sampler)
+
+
+def add_texture(document: Document, name: str, png: bytes, hdr: bytes, wrap: str) -> int:
+    """An RGBE texture with a PNG as its plain source."""
     texture = {
         "name": name,
-        "sampler": samplers.index(sampler)
-        if sampler in samplers
-        else document.add("samplers", sampler),
+        "sampler": add_sampler(document, wrap),
         "source": document.add_image(png, name),
         "extensions": {"MOZ_texture_rgbe": {"source": document.add_image(hdr, f"{name} (RGBE)")}},
     }
@@ -86,19 +115,8 @@ def _remove_baked_lamps(source: Source, result: Result) -> bool:
     return live
 
 
-def _add_environment(source: Source, result: Result, remarks: Remarks) -> None:
-    """Avatars and metals have no lightmap, and get the room's light from an environment map."""
-    document = source.document
-    holders = [
-        document.items("scenes")[source.scene],
-        *(document.items("nodes")[i] for i in source.shown),
-    ]
-    found = [components(holder) for holder in holders]
-    settings = [each.get("environment-settings") for each in found]
-    if any("skybox" in each for each in found) or any(
-        isinstance(s, dict) and s.get("envMapTexture") for s in settings
-    ):
-        return
+def environment_settings(document: Document, holders: list[Json]) -> tuple[Json, list[str]]:
+    """Which of a scene and its nodes holds the environment settings, and their path in it."""
     # Hubs reads only one set of environment settings, made up of these components.
     owners = (
         h
@@ -117,22 +135,52 @@ def _add_environment(source: Source, result: Result, remarks: Remarks) -> None:
         # Left undefined, the background would turn white.
         color = background.get("color") if isinstance(background, dict) else None
         records.change(holder, [*path, "backgroundColor"], color or "#000000")
-    pixels = result.environment()
-    files = encode(pixels, Format.PNG), encode(pixels, Format.HDR)
-    texture = _add_texture(document, "lmbake environment", *files, "repeat")
+    return holder, path
+
+
+def add_environment(
+    document: Document, holders: list[Json], files: Callable[[], Files], remarks: Remarks
+) -> None:
+    """Avatars and metals have no lightmap, and get the room's light from an environment map."""
+    found = [components(holder) for holder in holders]
+    settings = [each.get("environment-settings") for each in found]
+    if any("skybox" in each for each in found) or any(
+        isinstance(s, dict) and s.get("envMapTexture") for s in settings
+    ):
+        return
+    holder, path = environment_settings(document, holders)
+    texture = add_texture(document, "lmbake environment", *files()[:2], "repeat")
     records.change(
         holder, [*path, "envMapTexture"], {"__mhc_link_type": "texture", "index": texture}
     )
     remarks.notes.append("An environment map rendered from the bake lights avatars and metals.")
 
 
-def _attach(material: Json, texture: int, scale: float, unlit: bool) -> None:
+def attach(material: Json, texture: int, scale: float, materials: str, matte: bool) -> bool:
+    """Give a material its lightmap, by the `materials` option. Tells whether it is then unlit."""
+    extensions = material.get("extensions", {})
+    unlit = materials == "unlit" or (materials == "auto" and (UNLIT in extensions or matte))
+    # three.js ignores the mark on these.
+    unlit &= SPECULAR_GLOSSINESS not in extensions
     # Hubs would read it from the lightmap's UVs.
     records.change(material, ["occlusionTexture"], None)
     if unlit != (UNLIT in material.get("extensions", {})):
         records.change(material, ["extensions", UNLIT], {} if unlit else None)
     lightmap = {"index": texture, "texCoord": 1, "intensity": scale if unlit else math.pi * scale}
     records.change(material, ["extensions", "MOZ_lightmap"], lightmap)
+    return unlit
+
+
+def note_materials(lit: list[str], count: int, materials: str, remarks: Remarks) -> None:
+    """Say what became of `count` lightmapped materials, of which these stay lit."""
+    if materials == "auto" and len(lit) < count:
+        remarks.notes.append(
+            "Matte materials are marked unlit, which Hubs shows alike on every device."
+        )
+    if lit:
+        remarks.notes.append(
+            f"Lit, so pi times too bright on phones and headsets: {listed(lit, 12)}."
+        )
 
 
 def convert(result: Result, settings: Settings, workers: Workers, remarks: Remarks) -> Document:
@@ -149,25 +197,20 @@ def convert(result: Result, settings: Settings, workers: Workers, remarks: Remar
     textures = []
     for atlas, calls in enumerate(encoding):
         png, hdr = workers.finish(*calls)
-        textures.append(_add_texture(source.document, f"lightmap {atlas}", png, hdr, "clamp"))
-    _add_environment(source, result, remarks)
+        textures.append(add_texture(source.document, f"lightmap {atlas}", png, hdr, "clamp"))
+    document = source.document
+    holders = [document.items("scenes")[source.scene]]
+    holders += [document.items("nodes")[index] for index in source.shown]
+    add_environment(document, holders, lambda: environment_files(result), remarks)
 
     lit = []
     for use, material in materials.items():
-        extensions, baked = material.get("extensions", {}), source.materials[use.material]
-        unlit = settings.materials == "unlit"
-        if settings.materials == "auto":
-            unlit = UNLIT in extensions or (baked.matte and not live)
-        # three.js ignores the mark on these.
-        unlit &= SPECULAR_GLOSSINESS not in extensions
-        _attach(material, textures[use.atlas], scales[use.atlas], unlit)
-        lit += [] if unlit else [baked.name]
-    if settings.materials == "auto" and len(lit) < len(materials):
-        remarks.notes.append(
-            "Matte materials are marked unlit, which Hubs shows alike on every device."
+        baked, texture, scale = (
+            source.materials[use.material],
+            textures[use.atlas],
+            scales[use.atlas],
         )
-    if lit:
-        remarks.notes.append(
-            f"Lit, so pi times too bright on phones and headsets: {listed(lit, 12)}."
-        )
-    return source.document
+        if not attach(material, texture, scale, settings.materials, baked.matte and not live):
+            lit.append(baked.name)
+    note_materials(lit, len(materials), settings.materials, remarks)
+    return document

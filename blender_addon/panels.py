@@ -1,0 +1,116 @@
+"""The Lightmap tab of the 3D viewport's sidebar."""
+
+import textwrap
+from typing import ClassVar
+
+from bpy import types
+
+from . import blur, components, session
+from .properties import LABELS, is_optional
+
+#: About the width of a letter in pixels, by which the report is wrapped.
+LETTER = 7
+
+
+def _options(layout: types.UILayout, settings: types.PropertyGroup, *names: str) -> None:
+    for name in names:
+        if is_optional(name):
+            row = layout.row(heading=LABELS[name], align=True)
+            row.prop(settings, f"use_{name}", text="")
+            if getattr(settings, f"use_{name}"):
+                row.prop(settings, name, text="")
+            else:
+                row.label(text="Auto")
+        else:
+            layout.prop(settings, name)
+
+
+class _Tab:
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Lightmap"
+
+    def column(self) -> types.UILayout:
+        self.layout.use_property_split, self.layout.use_property_decorate = True, False
+        return self.layout.column()
+
+
+class _Folded(_Tab):
+    bl_parent_id = "LMBAKE_PT_main"
+    bl_options: ClassVar = {"DEFAULT_CLOSED"}
+
+
+class Main(_Tab, types.Panel):
+    bl_idname = "LMBAKE_PT_main"
+    bl_label = "Lightmaps"
+
+    def draw(self, context: types.Context) -> None:
+        settings, button = context.scene.lmbake, self.layout.row()
+        button.scale_y = 1.6
+        if worker := session.running:
+            button.progress(factor=worker.share, text=f"{worker.stage.capitalize()} (Esc cancels)")
+        else:
+            button.operator("lmbake.bake", icon="LIGHT_SUN")
+        column = self.column()
+        column.prop(settings, "quality")
+        column.prop(settings, "size")
+        if settings.environment:
+            column.prop(settings, "preview")
+            lines = self.layout.box().column(align=True)
+            lines.scale_y = 0.8
+            width = context.region.width / context.preferences.system.ui_scale / LETTER - 6
+            for sentence in settings.report.splitlines():
+                for line in textwrap.wrap(sentence, max(int(width), 12)):
+                    lines.label(text=line)
+            self.layout.operator("lmbake.clear", icon="X")
+
+
+class Object(_Folded, types.Panel):
+    bl_idname = "LMBAKE_PT_object"
+    bl_label = "Selected object"
+
+    def draw(self, context: types.Context) -> None:
+        column, item = self.column(), context.object
+        if item and item.lmbake.is_stand_in:
+            item = item.parent
+        if item and (item.type == "LIGHT" or set(components.LAMPS) & set(components.of(item))):
+            column.prop(item.lmbake, "lamp")
+        if item and item.type not in ("LIGHT", "CAMERA"):
+            column.prop(item.lmbake, "role")
+            column.prop(item.lmbake, "texel_scale")
+        self.layout.operator("lmbake.bake", text="Bake selected").selected = True
+
+
+class Blur(_Folded, types.Panel):
+    bl_idname = "LMBAKE_PT_blur"
+    bl_label = "Blur"
+
+    def draw(self, context: types.Context) -> None:
+        _options(self.column(), context.scene.lmbake, "blur_direct", "blur_indirect", "ao_strength")
+        if not blur.is_live():
+            self.layout.label(text="Applies to the next bake", icon="INFO")
+
+
+class Export(_Folded, types.Panel):
+    bl_idname = "LMBAKE_PT_export"
+    bl_label = "Export"
+
+    def draw(self, context: types.Context) -> None:
+        column = self.column()
+        column.prop(context.scene.lmbake, "materials")
+        column.row().prop(context.scene.lmbake, "image_format", expand=True)
+        self.layout.operator("export_scene.gltf", text="Export glTF", icon="EXPORT")
+
+
+class Advanced(_Folded, types.Panel):
+    bl_idname = "LMBAKE_PT_advanced"
+    bl_label = "Advanced"
+
+    def draw(self, context: types.Context) -> None:
+        _options(
+            self.column(), context.scene.lmbake, "density", "uv", "lights", "rays", "direct_rays",
+            "bounces", "ao_distance", "threads", "seed",
+        )  # fmt: skip
+
+
+CLASSES = (Main, Object, Blur, Export, Advanced)

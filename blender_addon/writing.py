@@ -1,0 +1,196 @@
+"""Puts a finished bake into the scene."""
+
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+from bpy import types
+from mathutils import Matrix
+
+from lmbake.errors import BakeError
+from lmbake.scene import Material
+
+from . import atlases, changes, geometry, nodes, preview
+from .collect import Collected, Handle, Part
+
+
+class Use(NamedTuple):
+    """One way in which a material is lightmapped. Each needs a material of its own."""
+
+    material: types.Material | None
+    atlas: int
+    one_sided: bool
+
+
+class _Writer:
+    def __init__(self, collected: Collected, layouts: list[dict[str, Any] | None]) -> None:
+        self.layouts = layouts
+        self.blocks = {each.session_uid: each for each in (*bpy.data.objects, *bpy.data.materials)}
+        self.parts: dict[Handle, list[Part]] = defaultdict(list)
+        for part in collected.parts:
+            self.parts[part.owner].append(part)
+        self.parts = {k: parts for k, parts in self.parts.items() if any(map(self.layout, parts))}
+        self.slots: dict[Use, list[tuple[types.Object, int]]] = defaultdict(list)
+        self.baked_as: dict[Use, Material] = {}
+        self.on_paths: list[types.Object] = []
+
+    def layout(self, part: Part) -> dict[str, Any] | None:
+        return None if part.number is None else self.layouts[part.number]
+
+    def check(self) -> None:
+        """Refuse to write into a scene that no longer fits the bake."""
+        for part in (part for parts in self.parts.values() for part in parts):
+            for handle in filter(None, (part.owner, part.source, *part.materials)):
+                if handle.uid not in self.blocks:
+                    raise BakeError(f"{handle.name!r} was deleted during the bake; bake again")
+            if part.fingerprint is not None:
+                owner = self.blocks[part.owner.uid]
+                if geometry.fingerprint(owner.lmbake.own_mesh or owner.data) != part.fingerprint:
+                    raise BakeError(f"{owner.name!r} was edited during the bake; bake again")
+
+    def write(self, owner: types.Object, parts: list[Part]) -> None:
+        record = changes.Record(owner)
+        own = next((part for part in parts if part.source is None and part.geometry), None)
+        instances = [part for part in parts if part.source]
+        for part in instances:
+            self._stand_in(owner, part)
+        if instances:
+            if owner.instance_type in ("VERTS", "FACES"):
+                for child in owner.children:
+                    if not child.lmbake.is_stand_in:
+                        changes.Record(child).hide()
+                        changes.Record(child).note(instanced=True)
+            record.set("instance_type", "NONE")
+            record.stop_modifiers()
+        if own:
+            self._fill(record, own)
+        elif owner.type != "EMPTY":
+            record.hide()
+
+    def _stand_in(self, owner: types.Object, part: Part) -> None:
+        source = self.blocks[part.source.uid]
+        if part.geometry and (source == owner or source.type != "MESH"):
+            item = bpy.data.objects.new(
+                f"{source.name} baked", source_mesh := bpy.data.meshes.new("")
+            )
+        elif source == owner:
+            return
+        else:
+            # A copy keeps the lamp, the Hubs components and the custom properties.
+            item, source_mesh = source.copy(), None
+            item.name = f"{source.name} baked"
+            item.lmbake.record, item.lmbake.own_mesh = "", None
+            item.instance_type, item.hide_render, item.hide_viewport = "NONE", False, False
+            item.modifiers.clear()
+            item.constraints.clear()
+        for collection in owner.users_collection:
+            if not collection.library:
+                collection.objects.link(item)
+        item.parent, item.parent_type = owner, "OBJECT"
+        item.matrix_basis, item.matrix_parent_inverse = Matrix(), Matrix(part.matrix.tolist())
+        item.delta_location, item.delta_scale = (0, 0, 0), (1, 1, 1)
+        item.delta_rotation_euler, item.delta_rotation_quaternion = (0, 0, 0), (1, 0, 0, 0)
+        item.lmbake.is_stand_in = True
+        self.on_paths += [item] * (owner.type == "CURVE" and owner.data.use_path)
+        record = changes.Record(item)
+        if part.geometry:
+            self._fill(record, part)
+            item.lmbake.own_mesh = None
+        if source_mesh:
+            bpy.data.meshes.remove(source_mesh)
+
+    def _fill(self, record: changes.Record, part: Part) -> None:
+        """Give an object a part's shape with its lightmap UVs, and note its material slots."""
+        item, shape = record.item, part.geometry
+        layout = self.layout(part) or _unlit_layout(len(shape.triangles))
+        slots = shape.slots_within(len(part.materials))[layout["source"]]
+        materials = [each and self.blocks[each.uid] for each in part.materials]
+        uses = {}
+        for slot in np.flatnonzero(np.bincount(slots)).tolist():
+            own = slots == slot
+            pages = np.flatnonzero(np.bincount(layout["atlas"][own] + 1)[1:]).tolist()
+            # Triangles without area have no atlas, and stay with the first.
+            for page in pages:
+                index = slot
+                if page != pages[0]:
+                    index = slots[own & (layout["atlas"] == page)] = len(materials)
+                    materials.append(materials[slot])
+                uses[index] = Use(materials[slot], page, bool(layout["back"][own].any()))
+                self.baked_as[uses[index]] = part.looks[slot].material
+        fits = part.fingerprint is not None and len(materials) == len(part.materials)
+        uv = shape.corner_uv(layout) if fits else None
+        if uv is None:
+            mesh = shape.rebuilt(layout, slots)
+            # With fewer slots, the object would forget the materials that it holds itself.
+            for material in materials + [None] * (len(item.material_slots) - len(materials)):
+                mesh.materials.append(material)
+            record.swap(mesh)
+        else:
+            mesh = item.data
+            record.note(
+                in_place=True, added_layer=not mesh.uv_layers, added_slot=not mesh.materials
+            )
+            if not mesh.uv_layers:
+                mesh.uv_layers.new(do_init=False).uv.foreach_set(
+                    "vector", np.zeros_like(uv).ravel()
+                )
+            if not mesh.materials:
+                mesh.materials.append(None)
+            geometry.insert_layer(mesh, uv)
+        record.note(lightmapped=True)
+        for index, use in uses.items():
+            self.slots[use].append((item, index))
+
+    def leave_paths(self) -> None:
+        """A curve moves its children onto its path, which stand-ins must make up for."""
+        if self.on_paths:
+            bpy.context.view_layer.update()
+        for item in self.on_paths:
+            local = item.matrix_parent_inverse.copy()
+            wanted = item.parent.matrix_world @ local
+            item.matrix_parent_inverse = local @ item.matrix_world.inverted_safe() @ wanted
+
+    def assign_materials(self, images: list[types.Image]) -> None:
+        """A material that only baked slots use is changed in place; otherwise it is copied."""
+        ours = {slot for slots in self.slots.values() for slot in slots}
+        taken = {
+            slot.material
+            for item in bpy.data.objects
+            if item.users_scene and not changes.record_of(item).get("replaced")
+            for index, slot in enumerate(item.material_slots)
+            if (item, index) not in ours
+        }
+        for use, slots in self.slots.items():
+            material = use.material
+            if use.one_sided or material in taken or not nodes.can_take_lightmap(material):
+                material = nodes.copy_of(material)
+                material.use_backface_culling |= use.one_sided
+            taken.add(material)
+            nodes.attach(material, images[use.atlas], self.baked_as[use])
+            for item, index in slots if material != use.material else ():
+                item.material_slots[index].material = material
+
+
+def _unlit_layout(count: int) -> dict[str, Any]:
+    """For a part without a lightmap that must be rebuilt along with others."""
+    return {
+        "uv": np.zeros((count, 3, 2), np.float32),
+        "atlas": np.full(count, -1),
+        "source": np.arange(count),
+        "back": np.zeros(count, bool),
+        "weights": None,
+    }
+
+
+def write(scene: types.Scene, collected: Collected, baked: dict[str, Any], token: str) -> None:
+    """Replace the earlier bake of the collected objects with the worker's answer."""
+    writer = _Writer(collected, baked["layouts"])
+    writer.check()
+    changes.restore([writer.blocks[uid] for uid, _ in collected.replaces if uid in writer.blocks])
+    for handle, parts in writer.parts.items():
+        writer.write(writer.blocks[handle.uid], parts)
+    writer.leave_paths()
+    writer.assign_materials(atlases.add(scene, baked, token))
+    nodes.tidy()
+    preview.refresh(scene)

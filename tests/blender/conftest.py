@@ -1,0 +1,31 @@
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import host
+import pytest
+from consumer import File
+
+host.install()
+
+import bpy  # noqa: E402 - the profile must be chosen first
+
+
+@pytest.fixture(autouse=True)
+def _empty_file() -> Iterator[None]:
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    bpy.context.scene.lmbake.size = "128"
+    yield
+    assert "lmbake._core" not in sys.modules
+
+
+@pytest.fixture
+def export(tmp_path: Path) -> Callable[..., File]:
+    """Runs Blender's glTF export, and reads the file back."""
+
+    def run(**options: object) -> File:
+        path = tmp_path / "scene.glb"
+        assert bpy.ops.export_scene.gltf(filepath=str(path), **options) == {"FINISHED"}
+        return File(path)
+
+    return run
