@@ -69,7 +69,8 @@ def assert_survives(path, file):
 @models("conformance")
 def test_conformance_files_bake_and_keep_everything(baked, gltf_errors, path):
     file = baked(path, size=128, quality="draft")
-    assert file.result.lightmap.any()
+    # A convex emitter is its scene's only light, and lights nothing.
+    assert file.result.lightmap.any() == (path.stem != "MultiUVTest")
     assert not gltf_errors(file.path)
     assert_survives(path, file)
     again = baked(file.path, size=128, quality="draft")
@@ -89,21 +90,21 @@ def test_files_with_nothing_to_bake_say_why(path):
 @pytest.mark.unsanitised
 @models("scenes")
 def test_every_triangle_of_a_real_scene_has_texels(baked, gltf_errors, path):
-    file = baked(
-        path,
-        size=1024,
-        rays=1,
-        bounces=0,
-        sky=SHARED / "hdri/rooitou_park_1k.hdr",
-        ao_distance=1e-6,
-    )
+    file = baked(path, size=1024, rays=1, bounces=0, sky=SHARED / "hdri/rooitou_park_1k.hdr")
     assert not gltf_errors(file.path)
     assert_survives(path, file)
+    # Through clear surfaces the sky reaches every texel, so any triangle that has none shows.
+    clear = lmbake.Material(alpha=0, alpha_mode="blend")
+    objects = [
+        lmbake.Object(lmbake.Mesh(item.mesh.positions, item.mesh.triangles, clear), item.transform)
+        for item in lmbake.load(path).objects
+    ]
+    file = baked(objects, size=1024, rays=1, bounces=0, sky=1)
     for surface in file.named():
-        sizes = np.linalg.norm(surface.area_vectors, axis=1)
-        assert (
-            bilinear(file.result.ao[0, ..., None], surface.uv[sizes > 1e-9].mean(1)).mean() > 0.99
-        )
+        # Three points in a line have an area only by rounding.
+        longest = np.ptp(surface.corners, axis=1).max(1)
+        solid = np.linalg.norm(surface.area_vectors, axis=1) > 1e-5 * longest**2
+        assert bilinear(file.atlas(surface), surface.uv[solid].mean(1)).min(initial=1) > 0.9
 
 
 @pytest.mark.slow
