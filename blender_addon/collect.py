@@ -124,6 +124,7 @@ class _Collector:
     def __init__(self, wanted: set[types.Object]) -> None:
         self.wanted = wanted
         self.meshes: list[tuple[Part, types.Object, np.ndarray, str, list[Any]]] = []
+        self.lights: list[tuple[types.Light, np.ndarray, str, str]] = []
         self.parts: list[Part] = []
         self.scene = Scene()
         self.warnings: list[str] = []
@@ -154,8 +155,7 @@ class _Collector:
         if not hidden and (source != owner or not instance.is_instance):
             mode = "live" if moves else source.lmbake.lamp
             if shown.type == "LIGHT":
-                made = lamps.from_light(shown.data, matrix, source.name, mode, self.warnings)
-                self.scene.lights += made
+                self.lights.append((shown.data.original, matrix, source.name, mode))
             self.scene.lights += lamps.from_components(source, matrix, mode)
             self.scene.sky = sky.with_ambient(self.scene.sky, source, matrix)
         if shown.type != "MESH" or not shown.data.polygons:
@@ -178,6 +178,10 @@ class _Collector:
             self.meshes.append((part, owner, matrix, role, slots))
 
     def finish(self) -> None:
+        """Read lamps and materials, which may need renders, and so cannot while instances are."""
+        colors = {light: lamps.color_of(light) for light in {light for light, *_ in self.lights}}
+        for light, *placed in self.lights:
+            self.scene.lights += lamps.from_light(light, colors[light], *placed, self.warnings)
         looks = materials.read(dict.fromkeys(m for *_, slots in self.meshes for m in slots))
         made, locked = {}, {}
         for part, owner, matrix, role, slots in self.meshes:

@@ -8,7 +8,7 @@ from bpy import types
 
 from lmbake.lamps import AreaLight, Lamp, PointLight, SpotLight, Sun
 
-from . import components, pixels
+from . import components, pixels, probes
 from .shaders import Reader
 
 
@@ -17,28 +17,29 @@ def mode_of(item: types.Object) -> str:
     return "live" if components.is_dynamic(item) else item.lmbake.lamp
 
 
-def _color(light: types.Light, warnings: list[str]) -> np.ndarray:
+def color_of(light: types.Light) -> np.ndarray:
+    """A light's colour, with its exposure and the average of its nodes."""
     color = np.array(light.color) * 2 ** getattr(light, "exposure", 0)
     if getattr(light, "use_temperature", False):
         color *= light.temperature_color
     reader = Reader()
     surface = reader.read(light)
     if reader.unknown:
-        warnings.append(f"The nodes of the lamp {light.name!r} vary, so they are left out.")
+        color *= probes.lamp_factor(light)
     elif surface:
         color *= surface.emission.mean
     return color.clip(0)
 
 
 def from_light(
-    light: types.Light, matrix: np.ndarray, name: str, mode: str, warnings: list[str]
+    light: types.Light, color: np.ndarray, matrix: np.ndarray, name: str, mode: str, warnings: list[str]
 ) -> Iterator[Lamp]:
     """The lamp of a light whose world matrix, with +Y up, is given; none if it has no extent."""
     if light.energy < 0:
         warnings.append(f"The lamp {name!r} has negative power, so it is left out.")
     if light.energy < 0 or not matrix[:3, 2].any():
         return
-    shared = {"color": _color(light, warnings), "name": name, "mode": mode}
+    shared = {"color": color, "name": name, "mode": mode}
     position, direction = matrix[:3, 3], -matrix[:3, 2]
     normalised = getattr(light, "normalize", True)
     if light.type == "SUN":

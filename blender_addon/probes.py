@@ -100,6 +100,13 @@ def _showing(studio: Studio, material: types.Material, source: Socket) -> types.
     return copy
 
 
+def _square(studio: Studio) -> types.Mesh:
+    mesh = studio.keep(bpy.data.meshes.new("lmbake probe"))
+    mesh.from_pydata([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)], [], [(0, 1, 2, 3)])
+    mesh.uv_layers.new()
+    return mesh
+
+
 def averages(sockets: list[tuple[types.Material, Socket]]) -> list[np.ndarray]:
     """The mean colour of each socket over a square of 2 m, with UVs from 0 to 1."""
     for material, source in sockets:
@@ -107,9 +114,7 @@ def averages(sockets: list[tuple[types.Material, Socket]]) -> list[np.ndarray]:
     side = math.ceil(math.sqrt(len(sockets)))
     with _studio() as studio:
         for number, (material, source) in enumerate(sockets):
-            mesh = studio.keep(bpy.data.meshes.new("lmbake probe"))
-            mesh.from_pydata([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)], [], [(0, 1, 2, 3)])
-            mesh.uv_layers.new()
+            mesh = _square(studio)
             mesh.materials.append(_showing(studio, material, source))
             studio.place(mesh).location = 2 * (number % side), -2 * (number // side), 0
         studio.camera.location = side - 1, 1 - side, 1
@@ -118,6 +123,24 @@ def averages(sockets: list[tuple[types.Material, Socket]]) -> list[np.ndarray]:
     return list(picture.reshape(side, TILE, side, TILE, 3).mean((1, 3)).reshape(-1, 3))[
         : len(sockets)
     ]
+
+
+def lamp_factor(light: types.Light) -> np.ndarray:
+    """What a lamp's nodes multiply its light by, on a wide floor that it points at."""
+    check_images(output_of(light).socket, light)
+    with _studio() as studio:
+        copy = studio.keep(light.copy())
+        copy.color, copy.energy = (1, 1, 1), 1
+        studio.place(copy).location.z = 2
+        floor = studio.place(_square(studio))
+        floor.scale = 4, 4, 1
+        studio.camera.location.z = 0.5
+        studio.camera.data.type, studio.camera.data.ortho_scale = "ORTHO", 8
+        shaped = studio.render(4 * TILE, 4 * TILE).mean((0, 1))
+        plain = copy.node_tree.nodes.new("ShaderNodeEmission")
+        plain.inputs["Color"].default_value, plain.inputs["Strength"].default_value = (1,) * 4, 1
+        copy.node_tree.links.new(plain.outputs[0], output_of(copy).socket)
+        return shaped / studio.render(4 * TILE, 4 * TILE).mean((0, 1)).clip(1e-20)
 
 
 def _as_lighting(tree: types.NodeTree) -> None:

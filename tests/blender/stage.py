@@ -76,6 +76,8 @@ def image(folder: Path, pixels: Any, suffix: str = "exr") -> Any:
     made = bpy.data.images.new(
         "image", *pixels.shape[1::-1], alpha=True, float_buffer=suffix == "exr"
     )
+    if suffix == "exr":
+        made.colorspace_settings.name = "Linear Rec.709"
     made.pixels.foreach_set(pixels.ravel())
     made.filepath_raw = path = str(folder / f"image{len(bpy.data.images)}.{suffix}")
     made.file_format = "OPEN_EXR" if suffix == "exr" else "PNG"

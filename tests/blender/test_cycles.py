@@ -5,7 +5,7 @@ import math
 import bpy
 import numpy as np
 import pytest
-from stage import background, bake, image, lamp, light_at, node, paint, plane, principled, sun
+from stage import background, bake, image, lamp, light_at, node, paint, plane, principled, sun, with_nodes
 
 AGREEMENT = 0.03
 #: Along a side: pixels of Cycles' image, points at which ours is read, and compared squares.
@@ -34,6 +34,12 @@ def rectangle(_):
 
 def disc(_):
     lamp("AREA", 50, (0, 0.4, 1.5), shape="DISK", size=1.5)
+
+
+def lamp_with_nodes(_):
+    inputs = with_nodes(lamp("POINT", 20).data).node_tree.nodes["Emission"].inputs
+    node(inputs["Color"], "Blackbody").inputs[0].default_value = 3500
+    node(inputs["Strength"], "LightFalloff", "Quadratic").inputs["Strength"].default_value = 7
 
 
 def emission(_):
@@ -132,7 +138,7 @@ def blocks(pixels):
 
 
 CASES = [
-    sunlight, point, spot, rectangle, disc, emission, plain_world, panorama, tilted_panorama,
+    sunlight, point, spot, rectangle, disc, lamp_with_nodes, emission, plain_world, panorama, tilted_panorama,
     sky_texture, procedural_in_a_group, mapped_texture, cut_out,
 ]  # fmt: skip
 

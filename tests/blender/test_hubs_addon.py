@@ -63,6 +63,8 @@ def test_its_own_node_carries_the_lightmap(export, image_format):
         row, column = (surface.uv.mean((0, 1))[::-1] * 128).astype(int)
         texel = file.atlas(surface, png=image_format == "png")[row, column]
         np.testing.assert_allclose(texel[:3], 3, rtol=RGBE)
+    # Blender 5.2 leaves unused copies behind when it exports any material with the Hubs node.
+    bpy.data.batch_remove([material for material in bpy.data.materials if not material.users])
     bpy.ops.lmbake.clear()
     assert state() == before
 
