@@ -44,6 +44,13 @@ def remove(images: list[types.Image]) -> None:
     bpy.data.batch_remove([*images, *filter(None, (image.lmbake.png for image in images))])
 
 
+def remove_unused() -> None:
+    # Not by their counts of users, which an export can leave too high.
+    ours = [image for image in bpy.data.images if image.lmbake.token and not image.library]
+    users = bpy.data.user_map(subset=ours) if ours else {}
+    remove([i for i in ours if all(isinstance(user, types.Screen) for user in users[i])])
+
+
 def files_of(image: types.Image) -> tuple[bytes, bytes, float]:
     """The PNG, the .hdr and the light that 1 stands for in them."""
 

@@ -12,7 +12,9 @@ from typing import Any
 import bpy
 from bpy import types
 
-from . import nodes
+from lmbake.errors import listed
+
+from . import edits, nodes
 from .geometry import LAYER, read
 
 
@@ -101,8 +103,8 @@ def family(items: Iterable[types.Object], scene: types.Scene) -> set[types.Objec
     return owners | {item for item in baked(scene) if owner(item) in owners}
 
 
-def restore(items: Iterable[types.Object]) -> None:
-    """Take the bake off objects, and remove all that then has no use."""
+def restore(items: Iterable[types.Object]) -> list[str]:
+    """Take the bake off objects, and remove all that then has no use. Returns warnings."""
     spare = set()
     for item in (item for item in items if item.lmbake.record and not item.library):
         record = record_of(item)
@@ -117,8 +119,17 @@ def restore(items: Iterable[types.Object]) -> None:
         item.lmbake.property_unset("record")
     leaving = {each for each in spare if isinstance(each, types.Object)}
     used = {item.data for item in bpy.data.objects if item not in leaving}
-    bpy.data.batch_remove(spare - used)
-    nodes.tidy()
+    edited = {mesh for mesh in spare - used - leaving if edits.keep_if_edited(mesh)}
+    bpy.data.batch_remove(spare - used - edited)
+    for mesh in edited:
+        for index, material in enumerate(mesh.materials):
+            mesh.materials[index] = nodes.original(material)
+    if names := sorted(mesh.name for mesh in edited) + nodes.tidy():
+        return [
+            f"Baked copies were edited, and the originals are back in use. The copies stay in the "
+            f"file: {listed(names)}."
+        ]
+    return []
 
 
 def _restore_mesh(item: types.Object, record: dict[str, Any]) -> None:

@@ -6,6 +6,7 @@ import bpy
 from bpy import types
 
 from lmbake.errors import BakeError
+from lmbake.summary import Remarks
 
 from . import atlases, changes, components, lamps, nodes, preview, session
 from .collect import rendered_objects
@@ -49,7 +50,9 @@ def glTF2_post_export_callback(settings: dict[str, Any]) -> None:  # noqa: N802 
     def messages() -> list[tuple[str, str]]:
         del log.messages
         try:
-            ours = [("INFO", note) for note in _finish(scene, settings["gltf_filepath"])]
+            remarks = _finish(scene, settings["gltf_filepath"])
+            ours = [("INFO", note) for note in remarks.notes]
+            ours += [("WARNING", warning) for warning in remarks.warnings]
         except (BakeError, OSError) as error:
             ours = [("ERROR", f"The export lacks its lightmaps: {error}")]
         return [*log.messages(), *ours]
@@ -57,7 +60,7 @@ def glTF2_post_export_callback(settings: dict[str, Any]) -> None:  # noqa: N802 
     log.messages = messages
 
 
-def _finish(scene: types.Scene, path: str) -> list[str]:
+def _finish(scene: types.Scene, path: str) -> Remarks:
     materials = nodes.lightmapped(scene)
     images = list({material.lmbake.atlas: None for material in sorted(materials, key=str)})
     live, baked = _lamps(scene)

@@ -32,7 +32,12 @@ def color_of(light: types.Light) -> np.ndarray:
 
 
 def from_light(
-    light: types.Light, color: np.ndarray, matrix: np.ndarray, name: str, mode: str, warnings: list[str]
+    light: types.Light,
+    color: np.ndarray,
+    matrix: np.ndarray,
+    name: str,
+    mode: str,
+    warnings: list[str],
 ) -> Iterator[Lamp]:
     """The lamp of a light whose world matrix, with +Y up, is given; none if it has no extent."""
     if light.energy < 0:

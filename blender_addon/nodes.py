@@ -8,12 +8,11 @@ from bpy import types
 
 from lmbake.scene import GREY, Material
 
-from . import atlases
+from . import atlases, edits
+from .edits import PREFIX
 from .geometry import LAYER
 
 HUBS_NODE = "moz_lightmap.node"
-#: The start of the names of all nodes that the add-on makes.
-PREFIX = "lmbake "
 TEXTURE, SETTINGS = f"{PREFIX}lightmap", f"{PREFIX}MOZ_lightmap"
 
 
@@ -65,6 +64,7 @@ def copy_of(material: types.Material | None) -> types.Material:
             copy.node_tree.nodes.remove(node)
     copy.name = f"{material.name} baked" if material else GREY.name
     copy.lmbake.is_copy, copy.lmbake.original = True, material
+    edits.seal(copy)
     return copy
 
 
@@ -118,8 +118,8 @@ def lightmapped(scene: types.Scene) -> set[types.Material]:
     return {material for material in used if material and material.lmbake.atlas}
 
 
-def tidy() -> None:
-    """Remove the copies, nodes and images that no baked object uses."""
+def tidy() -> list[str]:
+    """Remove the copies, nodes and images that no baked object uses. Names the copies it keeps."""
     baked = (item for item in bpy.data.objects if item.lmbake.record)
     used = {slot.material for item in baked for slot in item.material_slots}
     spare = [m for m in bpy.data.materials if m not in used and not m.library]
@@ -129,6 +129,8 @@ def tidy() -> None:
             remove(material)
             material.lmbake.atlas = None
             material.property_unset("lmbake")
+    edited = [material.name for material in copies if edits.keep_if_edited(material)]
     # The artist may have given a copy to another object, and then it is theirs.
     bpy.data.batch_remove([material for material in copies if not material.users])
-    atlases.remove([i for i in bpy.data.images if i.lmbake.token and not (i.users or i.library)])
+    atlases.remove_unused()
+    return edited

@@ -57,12 +57,12 @@ class Bake(types.Operator):
         if scene is None:
             raise BakeError("the scene was deleted during the bake")
         _leave_edit_mode(context)
-        writing.write(scene, self._collected, answer, self._worker.token)
+        warnings = writing.write(scene, self._collected, answer, self._worker.token)
         session.running = None
         session.close()
         session.finished = self._worker
         summary = answer["summary"]
-        warnings = self._collected.warnings + summary.warnings
+        warnings += self._collected.warnings + summary.warnings
         figures = (
             f"Baked {summary.objects:,} object{'s' * (summary.objects != 1)} into "
             f"{summary.atlases} \N{MULTIPLICATION SIGN} {summary.size}² texels "
@@ -138,7 +138,8 @@ class Clear(types.Operator):
     def execute(self, context: types.Context) -> set[str]:
         _leave_edit_mode(context)
         context.scene.lmbake.environment, context.scene.lmbake.report = None, ""
-        changes.restore(changes.baked(context.scene))
+        for warning in changes.restore(changes.baked(context.scene)):
+            self.report({"WARNING"}, warning)
         session.close()
         return {"FINISHED"}
 

@@ -78,6 +78,8 @@ class Object(_Folded, types.Panel):
         if item and item.type not in ("LIGHT", "CAMERA"):
             column.prop(item.lmbake, "role")
             column.prop(item.lmbake, "texel_scale")
+        if item and item.lmbake.own_mesh:
+            self.layout.label(text="Clear lightmaps to edit its mesh", icon="INFO")
         self.layout.operator("lmbake.bake", text="Bake selected").selected = True
 
 

@@ -40,7 +40,7 @@ class Jobs:
             "environment": tuple(hubs.environment_files(result)),
         }
 
-    def finish_export(self, path: str, plan: dict[str, Any]) -> list[str]:
+    def finish_export(self, path: str, plan: dict[str, Any]) -> Any:
         from lmbake.targets import exported
 
         return exported.finish(path, **plan)

@@ -11,7 +11,7 @@ from mathutils import Matrix
 from lmbake.errors import BakeError
 from lmbake.scene import Material
 
-from . import atlases, changes, geometry, nodes, preview
+from . import atlases, changes, edits, geometry, nodes, preview
 from .collect import Collected, Handle, Part
 
 
@@ -33,6 +33,7 @@ class _Writer:
         self.parts = {k: parts for k, parts in self.parts.items() if any(map(self.layout, parts))}
         self.slots: dict[Use, list[tuple[types.Object, int]]] = defaultdict(list)
         self.baked_as: dict[Use, Material] = {}
+        self.made: list[types.Mesh] = []
         self.on_paths: list[types.Object] = []
 
     def layout(self, part: Part) -> dict[str, Any] | None:
@@ -126,6 +127,7 @@ class _Writer:
             for material in materials + [None] * (len(item.material_slots) - len(materials)):
                 mesh.materials.append(material)
             record.swap(mesh)
+            self.made.append(mesh)
         else:
             mesh = item.data
             record.note(
@@ -183,14 +185,19 @@ def _unlit_layout(count: int) -> dict[str, Any]:
     }
 
 
-def write(scene: types.Scene, collected: Collected, baked: dict[str, Any], token: str) -> None:
-    """Replace the earlier bake of the collected objects with the worker's answer."""
+def write(scene: types.Scene, collected: Collected, baked: dict[str, Any], token: str) -> list[str]:
+    """Replace the collected objects' earlier bake with the worker's answer. Returns warnings."""
     writer = _Writer(collected, baked["layouts"])
     writer.check()
-    changes.restore([writer.blocks[uid] for uid, _ in collected.replaces if uid in writer.blocks])
+    warnings = changes.restore(
+        [writer.blocks[uid] for uid, _ in collected.replaces if uid in writer.blocks]
+    )
     for handle, parts in writer.parts.items():
         writer.write(writer.blocks[handle.uid], parts)
     writer.leave_paths()
     writer.assign_materials(atlases.add(scene, baked, token))
+    for mesh in writer.made:
+        edits.seal(mesh)
     nodes.tidy()
     preview.refresh(scene)
+    return warnings

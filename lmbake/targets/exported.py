@@ -10,6 +10,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from .. import files, images
+from ..errors import listed
 from ..gltf import nodes, records
 from ..gltf.document import BIN_CHUNK, JSON_CHUNK, Document
 from ..gltf.lights import AMBIENT, KINDS
@@ -90,6 +91,23 @@ def _written_texture(document: Document, material: Json) -> int | None:
     return int(lightmap["index"])
 
 
+def _warn_of_missing_uv(document: Document, lightmapped: Collection[str], remarks: Remarks) -> None:
+    names = [material.get("name") for material in document.items("materials")]
+    bare = [
+        mesh.get("name", "")
+        for mesh in document.items("meshes")
+        for each in mesh["primitives"]
+        if "material" in each
+        and names[each["material"]] in lightmapped
+        and "TEXCOORD_1" not in each["attributes"]
+    ]
+    if bare:
+        remarks.warnings.append(
+            f"These meshes have a baked material but no lightmap UVs: {listed(bare)}. "
+            "Bake again, and export with UVs."
+        )
+
+
 def finish(
     path: files.PathLike,
     *,
@@ -100,8 +118,8 @@ def finish(
     live: bool,
     materials: str,
     exposure: float,
-) -> list[str]:
-    """Rewrite an export, and return notes for the user.
+) -> Remarks:
+    """Rewrite an export, and return remarks for the user.
 
     `atlases` and `environment` are as `hubs.Files`. `lightmaps` gives, by name of material, its
     atlas and whether it is matte. `baked_lamps` names nodes, `live` says whether any lamp stays,
@@ -110,7 +128,7 @@ def finish(
     document, remarks = _Export(Path(path)), Remarks()
     found = [each for each in document.items("materials") if each.get("name") in lightmaps]
     if not found:
-        return []
+        return remarks
     for kind in ("scenes", "nodes", "materials"):
         for holder in document.items(kind):
             # With custom properties, Blender exports the add-on's under our records' name.
@@ -127,6 +145,7 @@ def finish(
             texture = textures[atlas]
         if not hubs.attach(material, texture, scale, materials, matte and not live):
             lit.append(material["name"])
+    _warn_of_missing_uv(document, lightmaps, remarks)
     hubs.note_materials(lit, len(found), materials, remarks)
 
     scene, placed = nodes.walk(document)
@@ -139,4 +158,4 @@ def finish(
         if nodes.components(holder)[where[-1]].get("toneMappingExposure", 1) == 1:
             records.change(holder, [*where, "toneMappingExposure"], 2**exposure)
     files.write(Path(path), document.parts())
-    return remarks.notes
+    return remarks

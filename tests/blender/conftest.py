@@ -11,6 +11,11 @@ host.install()
 import bpy  # noqa: E402 - the profile must be chosen first
 
 
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    # Last, as the Hubs add-on stays on: once it is disabled, Blender 4.2 crashes on loading a file.
+    items.sort(key=lambda item: item.path.name == "test_hubs_addon.py")
+
+
 @pytest.fixture(autouse=True)
 def _empty_file() -> Iterator[None]:
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)

@@ -5,11 +5,23 @@ import math
 import bpy
 import numpy as np
 import pytest
-from stage import background, bake, image, lamp, light_at, node, paint, plane, principled, sun, with_nodes
+from stage import (
+    background,
+    bake,
+    image,
+    lamp,
+    light_at,
+    node,
+    paint,
+    plane,
+    principled,
+    sun,
+    with_nodes,
+)
 
 AGREEMENT = 0.03
-#: Along a side: pixels of Cycles' image, points at which ours is read, and compared squares.
-SIDE, POINTS, BLOCKS = 64, 256, 4
+#: Along a side of the floor: the points at which light is read, and the squares that are compared.
+SIDE, BLOCKS = 256, 4
 
 
 def sunlight(_):
@@ -92,8 +104,8 @@ def procedural_in_a_group(_):
 
 
 def mapped_texture(folder):
-    pixels = np.ones((32, 32, 4))
-    pixels[:16, :, :3], pixels[16:, :16, :3] = (0.9, 0.4, 0.3), (0.3, 0.5, 0.9)
+    pixels = np.ones((256, 256, 4))
+    pixels[:128, :, :3], pixels[128:, :128, :3] = (0.9, 0.4, 0.3), (0.3, 0.5, 0.9)
     material = paint("Painted")
     mix = node(principled(material).inputs[0], "Mix", 2, data_type="RGBA", blend_type="MULTIPLY")
     mix.inputs[0].default_value, mix.inputs[7].default_value = 1, (0.5, 0.9, 0.7, 1)
@@ -126,7 +138,7 @@ def cycles_bake(floor):
     nodes = floor.active_material.node_tree.nodes
     nodes.active = nodes.new("ShaderNodeTexImage")
     nodes.active.image, nodes.active.select = target, True
-    scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 256, False
+    scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 32, False
     scene.cycles.sample_clamp_indirect, scene.cycles.use_adaptive_sampling = 0, False
     bpy.ops.object.bake(type="DIFFUSE", pass_filter={"DIRECT", "INDIRECT"})
     return np.reshape(target.pixels[:], (SIDE, SIDE, 4))[..., :3]
@@ -138,8 +150,8 @@ def blocks(pixels):
 
 
 CASES = [
-    sunlight, point, spot, rectangle, disc, lamp_with_nodes, emission, plain_world, panorama, tilted_panorama,
-    sky_texture, procedural_in_a_group, mapped_texture, cut_out,
+    sunlight, point, spot, rectangle, disc, lamp_with_nodes, emission, plain_world, panorama,
+    tilted_panorama, sky_texture, procedural_in_a_group, mapped_texture, cut_out,
 ]  # fmt: skip
 
 
@@ -154,8 +166,19 @@ def test_the_lightmap_agrees_with_cycles(export, tmp_path, build):
     theirs = blocks(cycles_bake(floor))
 
     bake()
-    steps = (np.arange(POINTS) + 0.5) / POINTS * 2 - 1
+    steps = (np.arange(SIDE) + 0.5) / SIDE * 2 - 1
     ours = blocks(light_at(export(), *((x, y, 0) for y in steps for x in steps), name="Floor"))
 
     print(f"\n{build.__name__}: worst block {abs(ours / theirs - 1).max():.1%}")
     np.testing.assert_allclose(ours, theirs, rtol=AGREEMENT)
+
+
+def test_glass_lets_tinted_light_through(export):
+    # Cycles would shade this floor, and light it by caustics alone.
+    plane("Floor", material=paint("Black", (0, 0, 0)))
+    plane("Pane", 3, (0, 0, 1), paint("Glass", (1, 0.5, 0.25), Transmission_Weight=1))
+    sun()
+
+    bake()
+
+    np.testing.assert_allclose(light_at(export(), (0, 0, 0))[0], (1, 0.5, 0.25), rtol=AGREEMENT)

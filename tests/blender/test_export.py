@@ -101,3 +101,13 @@ def test_a_bake_and_its_settings_survive_saving(export, tmp_path):
     np.testing.assert_allclose(light_at(export(), (2, 0, 0)), 1, rtol=RGBE)
     bpy.ops.lmbake.clear()
     assert bpy.data.objects["Floor"].data.name == "Floor"
+
+
+def test_a_mesh_added_after_the_bake_is_named_at_export(export, capfd):
+    material = plane("Floor", material=paint("Paint")).active_material
+    bake()
+    plane("Late", material=material)
+
+    export()
+
+    assert "no lightmap UVs: 'Late'" in capfd.readouterr().out

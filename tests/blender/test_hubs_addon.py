@@ -3,7 +3,6 @@
 import math
 import os
 import sys
-from collections.abc import Iterator
 from importlib import import_module
 
 import addon_utils
@@ -17,11 +16,9 @@ pytestmark = pytest.mark.skipif(not FOLDER, reason="LMBAKE_HUBS_ADDON is not set
 
 
 @pytest.fixture(scope="module", autouse=True)
-def _hubs_addon() -> Iterator[None]:
+def _hubs_addon() -> None:
     sys.path.append(FOLDER)
     assert addon_utils.enable("io_hubs_addon", default_set=True)
-    yield
-    addon_utils.disable("io_hubs_addon", default_set=True)
 
 
 def component(item, name, **values):

@@ -5,7 +5,7 @@ import math
 import bpy
 import numpy as np
 import pytest
-from stage import RGBE, addon, bake, light_at, paint, place, plane, state, sun
+from stage import RGBE, addon, bake, light_at, paint, place, plane, principled, state, sun
 
 
 def roof(x):
@@ -269,3 +269,19 @@ def test_undo_takes_a_bake_back():
     bpy.ops.ed.undo()
 
     assert state() == before
+
+
+def test_edits_to_baked_copies_are_kept_in_the_file():
+    shared = paint("Shared")
+    floor = plane("Floor", material=shared)
+    floor.modifiers.new("Array", "ARRAY")
+    plane("Other", location=(0, 5, 0), material=shared).lmbake.role = "ignore"
+    bake()
+    floor.data.vertices[0].co.z = 1
+    principled(floor.active_material).inputs["Roughness"].default_value = 0.9
+
+    bake()
+
+    assert "'Floor baked', 'Shared baked'" in bpy.context.scene.lmbake.report
+    assert bpy.data.meshes["Floor baked"].vertices[0].co.z == 1
+    assert bpy.data.meshes["Floor baked"].use_fake_user
