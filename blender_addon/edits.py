@@ -44,8 +44,12 @@ def seal(block: types.Mesh | types.Material) -> None:
 
 def keep_if_edited(block: types.Mesh | types.Material) -> bool:
     """If it has changed since `seal`, hand it to the artist, and say so."""
-    if _KEY not in block or block[_KEY] == _checksum(block):
+    if _KEY not in block or is_unedited(block):
         return False
     del block[_KEY]
     block.use_fake_user = True
     return True
+
+
+def is_unedited(block: types.Mesh | types.Material) -> bool:
+    return _KEY in block and block[_KEY] == _checksum(block)

@@ -8,8 +8,10 @@ from bpy import types
 from lmbake.errors import BakeError
 from lmbake.summary import Remarks
 
-from . import atlases, changes, components, lamps, nodes, preview, session
+from . import atlases, changes, components, edits, lamps, nodes, preview, session
 from .collect import rendered_objects
+
+_UNEDITED = "lmbake_unedited"
 
 
 def _lamps(scene: types.Scene) -> tuple[list[types.Object], list[types.Object]]:
@@ -34,6 +36,8 @@ def glTF2_pre_export_callback(settings: dict[str, Any]) -> None:  # noqa: N802 -
     if not nodes.lightmapped(scene):
         return
     preview.refresh(scene, shown=False)
+    # The exporter drops duplicate faces from the meshes themselves: that is not an edit.
+    settings[_UNEDITED] = [mesh for mesh in bpy.data.meshes if edits.is_unedited(mesh)]
     if any(item.type == "LIGHT" for item in _lamps(scene)[0]):
         # The lightmap is in Cycles' units, and so must be the lamps that it leaves out.
         settings["gltf_lights"], settings["gltf_lighting_mode"] = True, "COMPAT"
@@ -44,6 +48,8 @@ def glTF2_post_export_callback(settings: dict[str, Any]) -> None:  # noqa: N802 
     if not nodes.lightmapped(scene):
         return
     preview.refresh(scene)
+    for mesh in settings[_UNEDITED]:
+        edits.seal(mesh)
 
     # Despite its name, this runs before the file is written, and no hook runs later. What does is
     # the exporter's one request for the messages of this export's own log.

@@ -76,7 +76,8 @@ def tilted_panorama(folder):
 
 
 def sky_texture(_):
-    node(background().inputs["Color"], "TexSky", sun_elevation=0.7, sun_rotation=1)
+    # The shadow's edge stays clear of the squares' edges, where a texel's width would decide.
+    node(background().inputs["Color"], "TexSky", sun_elevation=0.7, sun_rotation=0.6)
 
 
 def plain_world(_):
