@@ -76,14 +76,16 @@ def image(folder: Path, pixels: Any, suffix: str = "exr") -> Any:
     made = bpy.data.images.new(
         "image", *pixels.shape[1::-1], alpha=True, float_buffer=suffix == "exr"
     )
-    if suffix == "exr":
-        made.colorspace_settings.name = "Linear Rec.709"
     made.pixels.foreach_set(pixels.ravel())
     made.filepath_raw = path = str(folder / f"image{len(bpy.data.images)}.{suffix}")
     made.file_format = "OPEN_EXR" if suffix == "exr" else "PNG"
     made.save()
     bpy.data.images.remove(made)
-    return bpy.data.images.load(path)
+    loaded = bpy.data.images.load(path)
+    if suffix == "exr":
+        # Blender 5 saves and loads it as sRGB, which no real panorama is.
+        loaded.colorspace_settings.name = "Linear Rec.709"
+    return loaded
 
 
 def lamp(
