@@ -1,3 +1,5 @@
+import os
+import shutil
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -6,9 +8,24 @@ import host
 import pytest
 from consumer import File
 
-host.install()
+PROFILE = host.install()
 
 import bpy  # noqa: E402 - the profile must be chosen first
+
+STATUS = pytest.StashKey[int]()
+
+
+def pytest_sessionfinish(session: pytest.Session, exitstatus: int) -> None:
+    session.config.stash[STATUS] = exitstatus
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_unconfigure(config: pytest.Config) -> None:
+    # The bpy 4.2 module can crash while Python shuts down, which would replace the tests' status.
+    if bpy.app.version < (4, 3) and STATUS in config.stash:
+        shutil.rmtree(PROFILE, ignore_errors=True)
+        sys.stdout.flush()
+        os._exit(config.stash[STATUS])
 
 
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:

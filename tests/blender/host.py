@@ -10,7 +10,8 @@ ROOT = Path(__file__).resolve().parents[2]
 MODULE = "bl_ext.user_default.lmbake"
 
 
-def install() -> None:
+def install() -> str:
+    """Returns the profile's folder."""
     profile = tempfile.mkdtemp(prefix="lmbake-profile-")
     atexit.register(shutil.rmtree, profile, ignore_errors=True)
     os.environ["BLENDER_USER_RESOURCES"] = profile
@@ -22,3 +23,4 @@ def install() -> None:
         filepath=str(zips[0]), repo="user_default", enable_on_install=True
     )
     assert MODULE in bpy.context.preferences.addons
+    return profile
