@@ -10,7 +10,7 @@ PYTEST := $(BIN)/pytest -q -n auto --ignore tests/blender
 demo: $(CORE)
 	$(BIN)/lmbake demo -o out/demo.glb
 
-test: lint sanitise test-wheel node_modules/.installed
+test: lint sanitise test-wheel test-addon node_modules/.installed
 	$(PYTEST)
 
 test-fast: $(CORE) node_modules/.installed
@@ -52,6 +52,8 @@ bench: $(CORE) .venv-peers/.installed
 
 clean:
 	rm -rf build dist out $(CORE)
+
+include blender_addon/addon.mk
 
 $(CORE): $(filter csrc/%,$(C_FILES)) setup.py .venv/.installed
 	$(BIN)/python setup.py -q build_ext --inplace

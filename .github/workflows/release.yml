@@ -26,5 +26,6 @@ jobs:
       - uses: actions/setup-python@v5
         with: { python-version: "3.11" }
       - run: pipx run cibuildwheel --output-dir dist
+      - run: python tools/addon.py dist/*.whl dist
       - uses: actions/upload-artifact@v4
         with: { name: "${{ matrix.triplet }}", path: dist }
