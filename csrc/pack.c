@@ -84,6 +84,8 @@ static int span_size(lm_span span) {
 
 /* The leftmost x at which a shape fits with its top in row y, or -1. */
 static int fit_row(strip *s, const shape *c, int y, int *suspect) {
+    if (s->paged && y % s->width + c->height > s->width)
+        return -1;
     int x = 0;
     /* Go round the rows, from the one that refused last, until all agree on one x. */
     for (int row = *suspect, agreed = 0; agreed < c->height; agreed++) {
@@ -190,16 +192,17 @@ static int place(strip *s, const lm_pack_charts *charts, int32_t chart, shape *s
         int32_t unused = 0, *resume = &unused;
         if (c->width < SMALL && c->height < SMALL)
             resume = &s->resume[c->width][c->height];
-        int y = *resume, suspect = c->widest;
-        for (; y + c->height < bottom; y++) {
-            if (s->paged && y % s->width + c->height > s->width)
-                continue;
+        /* A large chart looks at few rows, and then backs up for as long as it still fits. */
+        int y = *resume, suspect = c->widest, stride = 1 + c->height / 6;
+        for (; y + c->height < bottom; y += s->paged ? 1 : stride) {
             int x = fit_row(s, c, y, &suspect);
-            if (x >= 0) {
-                *best = (lm_placement){x, y, turns};
-                bottom = y + c->height;
-                break;
-            }
+            if (x < 0)
+                continue;
+            for (int higher; y > 0 && (higher = fit_row(s, c, y - 1, &suspect)) >= 0; y--)
+                x = higher;
+            *best = (lm_placement){x, y, turns};
+            bottom = y + c->height;
+            break;
         }
         *resume = y;
     }
@@ -232,7 +235,7 @@ lm_status lm_pack(const lm_pack_charts *charts, int32_t width, bool paged, lm_pl
         }
         qsort(order, charts->count, sizeof *order, lm_rank_order);
         for (int32_t i = 0; i < charts->count; i++) {
-            status = *height < 1 << 28 ? reserve(s, *height + 2 * longest) : LM_NO_MEMORY;
+            status = *height < 1 << 28 ? reserve(s, *height + 3 * longest) : LM_NO_MEMORY;
             if (status != LM_OK)
                 break;
             int32_t chart = order[i].index;
