@@ -14,8 +14,8 @@ CONVERGENCE = 1.3
 RAY_STEP = 1.5
 #: Noise shows less in the dark: it is measured against the light plus this share of the median.
 DARKNESS = 0.25
-#: How many texels' rays the blur pools for each square texel of room; the least and the most.
-POOLED, LEAST_POOLED, MOST_POOLED = 1.0, 3, 48
+#: The blur pools one texel's rays for each square texel of room, within these bounds.
+LEAST_POOLED, MOST_POOLED = 3, 48
 #: The same for shadow rays, whose light may change sharply however much room there is.
 POOLED_PICKS = 8
 
@@ -44,7 +44,7 @@ def _share(variance: Array, level: Array, tried: int, pooled: Array | int, noise
 
 def gather_rays(variance: Array, level: Array, room: Array, tried: int, preset: Preset) -> Array:
     """Rays for each block, from each texel's variance with `tried` rays."""
-    pooled = (POOLED * room**2).clip(LEAST_POOLED, MOST_POOLED)
+    pooled = (room**2).clip(LEAST_POOLED, MOST_POOLED)
     wanted = _share(variance, level, tried, pooled, preset.noise)
     # Neighbours' errors cancel only if they have the same number, so there are few to choose from.
     steps = np.rint(np.log(wanted.clip(preset.least_rays) / preset.least_rays) / np.log(RAY_STEP))

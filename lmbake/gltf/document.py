@@ -278,12 +278,16 @@ class Document:
         text = json.dumps(root, ensure_ascii=False, separators=(",", ":")).encode(
             errors="backslashreplace"
         )
-        if not binary:
-            return [text]
-        text += b" " * (-len(text) % 4)
-        check_limit("bytes in a GLB", 28 + len(text) + size, 2**32 - 1)
-        head = struct.pack("<4sIII4s", b"glTF", 2, 28 + len(text) + size, len(text), JSON_CHUNK)
-        return [head, text, struct.pack("<I4s", size, BIN_CHUNK), *parts]
+        return glb(text, parts) if binary else [text]
+
+
+def glb(text: bytes, parts: list[bytes | memoryview]) -> list[bytes | memoryview]:
+    """The parts of a GLB file, from its JSON and the padded parts of its buffer."""
+    text += b" " * (-len(text) % 4)
+    size = sum(map(len, parts))
+    check_limit("bytes in a GLB", 28 + len(text) + size, 2**32 - 1)
+    head = struct.pack("<4sIII4s", b"glTF", 2, 28 + len(text) + size, len(text), JSON_CHUNK)
+    return [head, text, struct.pack("<I4s", size, BIN_CHUNK), *parts]
 
 
 #: Extensions that lmbake adds or removes.

@@ -12,7 +12,7 @@ from pathlib import Path
 from .. import files, images
 from ..errors import listed
 from ..gltf import nodes, records
-from ..gltf.document import BIN_CHUNK, JSON_CHUNK, Document
+from ..gltf.document import Document, glb
 from ..gltf.lights import AMBIENT, KINDS
 from ..gltf.schema import LIGHTS, UNLIT, Json
 from ..summary import Remarks
@@ -49,17 +49,7 @@ class _Export(Document):
         self._declare_extensions(set(_OURS))
         root = {key: value for key, value in self.root.items() if value != []}
         text = json.dumps(root, separators=(",", ":")).encode()
-        if self.binary is None:
-            return [text]
-        text += b" " * (-len(text) % 4)
-        size = 28 + len(text) + len(self.binary)
-        head = struct.pack("<4sIII4s", b"glTF", 2, size, len(text), JSON_CHUNK)
-        return [
-            head,
-            text,
-            struct.pack("<I4s", len(self.binary), BIN_CHUNK),
-            memoryview(self.binary),
-        ]
+        return [text] if self.binary is None else glb(text, [memoryview(self.binary)])
 
 
 def _remove_lamps(document: Document, baked: Collection[str]) -> None:
@@ -70,10 +60,8 @@ def _remove_lamps(document: Document, baked: Collection[str]) -> None:
             names += [f"{kind}-light" for kind in KINDS]
             if link := node.get("extensions", {}).pop(LIGHTS, None):
                 records.record(node)["light"] = lights[link["light"]]
-        for name in (name for name in names if name in nodes.components(node)):
-            records.change(node, [*nodes.components_path(node), name], None)
-    if not any(LIGHTS in node.get("extensions", {}) for node in document.items("nodes")):
-        document.root.get("extensions", {}).pop(LIGHTS, None)
+        hubs.remove_components([node], names)
+    hubs.drop_unused_lights(document)
 
 
 def _written_texture(document: Document, material: Json) -> int | None:

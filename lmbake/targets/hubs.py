@@ -1,7 +1,7 @@
 """The Hubs target: `MOZ_lightmap` on materials, with an RGBE texture and a PNG beside it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -101,18 +101,28 @@ def _remove_baked_lamps(source: Source, result: Result) -> bool:
         if key != LIGHTS and stays:
             records.change(node, [*components_path(node), key, "intensity"], lamp.intensity * gain)
         elif key != LIGHTS:
-            records.change(node, [*components_path(node), key], None)
+            remove_components([node], [key])
         elif stays:
             light = lights[node["extensions"][LIGHTS]["light"]]
             records.change(light, ["intensity"], lamp.intensity * result.lamp_factor * gain)
         else:
             records.record(node)["light"] = originals[node["extensions"].pop(LIGHTS)["light"]]
-    for node in (document.items("nodes")[index] for index in source.shown):
-        for key in (key for key in AMBIENT if key in components(node)):
-            records.change(node, [*components_path(node), key], None)
+    remove_components([document.items("nodes")[index] for index in source.shown], AMBIENT)
+    drop_unused_lights(document)
+    return live
+
+
+def remove_components(nodes: Iterable[Json], names: Collection[str]) -> None:
+    """Take these Hubs components off the nodes that have them, and record it."""
+    for node in nodes:
+        for name in (name for name in names if name in components(node)):
+            records.change(node, [*components_path(node), name], None)
+
+
+def drop_unused_lights(document: Document) -> None:
+    """Remove the list of glTF lamps once no node has one."""
     if not any(LIGHTS in node.get("extensions", {}) for node in document.items("nodes")):
         document.root.get("extensions", {}).pop(LIGHTS, None)
-    return live
 
 
 def environment_settings(document: Document, holders: list[Json]) -> tuple[Json, list[str]]:
