@@ -11,15 +11,13 @@ from typing import Any, NoReturn
 
 from . import __version__, files
 from .errors import BakeError
-from .options import OPTIONS, Option, Settings, patterns, scales
-
-_REPEATED = (patterns, scales)
+from .options import OPTIONS, Option, Settings, switch
 
 
 def _converter(option: Option) -> Callable[[str], Any]:
     def convert(text: str) -> Any:
         try:
-            if option.kind in _REPEATED:
+            if option.repeated:
                 return option.checked([text])[0]
             is_number = option.kind in (int, float) and re.fullmatch(r"[-+.\deE]+", text)
             return option.checked(option.kind(text) if is_number else text)
@@ -27,6 +25,20 @@ def _converter(option: Option) -> Callable[[str], Any]:
             raise argparse.ArgumentTypeError(f"{error}, not {text!r}") from None
 
     return convert
+
+
+def _add_option(command: argparse.ArgumentParser, name: str) -> None:
+    option, usual, flag = OPTIONS[name], getattr(Settings, name), f"--{name.replace('_', '-')}"
+    if option.kind is switch:
+        command.add_argument(flag, action="store_const", const=True, help=option.help)
+        return
+    command.add_argument(
+        flag,
+        type=_converter(option),
+        action="append" if option.repeated else "store",
+        metavar=option.metavar or "|".join(option.choices),
+        help=option.help + ("" if usual in (None, ()) else f" (default: {usual})"),
+    )
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -52,15 +64,8 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument(
             "-q", "--quiet", action="store_true", help="print only warnings and errors"
         )
-        for name, option in OPTIONS.items():
-            usual = getattr(Settings, name)
-            command.add_argument(
-                f"--{name.replace('_', '-')}",
-                type=_converter(option),
-                action="append" if option.kind in _REPEATED else "store",
-                metavar=option.metavar or "|".join(option.choices),
-                help=option.help + ("" if usual in (None, ()) else f" (default: {usual})"),
-            )
+        for name in OPTIONS:
+            _add_option(command, name)
     return parser
 
 

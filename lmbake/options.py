@@ -45,6 +45,8 @@ class Option(NamedTuple):
     metavar: str | None = None
     #: The last step that can change it: "bake", "compose" or "save".
     step: str = "bake"
+    #: Whether the command takes it several times, with one item each time.
+    repeated: bool = False
 
     def checked(self, value: Any) -> Any:
         """The value in its usual form. Raises ValueError with the reason if there is none."""
@@ -84,6 +86,13 @@ def _sun(value: Any) -> tuple[float, ...]:
     if len(sun) != 3 or not (abs(sun[0]) <= 360 and abs(sun[1]) <= 90 and 0 <= sun[2] <= MAX_VALUE):
         raise ValueError("must be azimuth (up to 360), elevation (up to 90) and perhaps strength")
     return sun
+
+
+def switch(value: Any) -> bool:
+    """On or off."""
+    if value not in (True, False):
+        raise ValueError("must be True or False")
+    return bool(value)
 
 
 def patterns(value: Any) -> tuple[str, ...]:
@@ -157,14 +166,16 @@ class Settings:
         choices=("auto", "gltf", "blender"))  # fmt: skip
     exclude: tuple[str, ...] = _option(
         (), "Objects that cast shadows but get no lightmap",
-        patterns, metavar="PATTERN")  # fmt: skip
+        patterns, metavar="PATTERN", repeated=True)  # fmt: skip
     ignore: tuple[str, ...] = _option(
-        (), "Objects to leave out of the bake altogether", patterns, metavar="PATTERN")  # fmt: skip
+        (), "Objects to leave out of the bake altogether",
+        patterns, metavar="PATTERN", repeated=True)  # fmt: skip
     include: tuple[str, ...] = _option(
         (), "Objects that get a lightmap even if animated, hidden or unlit",
-        patterns, metavar="PATTERN")  # fmt: skip
+        patterns, metavar="PATTERN", repeated=True)  # fmt: skip
     texel_scale: tuple[tuple[str, float], ...] = _option(
-        (), "Give objects denser or sparser texels", scales, metavar="PATTERN=FACTOR")  # fmt: skip
+        (), "Give objects denser or sparser texels",
+        scales, metavar="PATTERN=FACTOR", repeated=True)  # fmt: skip
     ao_distance: float = _option(
         1.0, "Reach of ambient occlusion", float, 1e-6, metavar="METRES")  # fmt: skip
     ao_strength: float = _option(
@@ -179,7 +190,16 @@ class Settings:
     exposure: float = _option(
         0.0, "Brighten the lightmap by this many stops", float, -20, 20,
         metavar="STOPS", step="compose")  # fmt: skip
-    target: str = _option("hubs", "The consumer to write for", choices=("hubs",), step="save")
+    target: str = _option(
+        "hubs", "The consumer to write for; combined needs no extension",
+        choices=("hubs", "mx", "needle", "combined"), step="save")  # fmt: skip
+    encoding: str = _option(
+        "auto", "How the lightmap is stored; auto is what suits the target",
+        choices=("auto", "hdr", "png", "jpeg", "webp", "rgbm", "exr", "ktx2"),
+        step="save")  # fmt: skip
+    texture_size: int = _option(
+        4096, "The largest side of the textures that the combined target writes",
+        int, 16, MAX_ATLAS_SIDE, metavar="N", step="save")  # fmt: skip
     materials: str = _option(
         "auto", "auto makes matte materials unlit, which Hubs shows alike on every device",
         choices=("auto", "lit", "unlit"), step="save")  # fmt: skip

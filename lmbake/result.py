@@ -16,6 +16,7 @@ from .layout.plan import Layout
 from .lighting import Lighting, Lights
 from .options import MOST_RAYS, PRESETS, Settings
 from .preview import Camera, View, developed
+from .probes.methods import ProbeMethods
 from .progress import shown
 from .scene import Scene
 from .summary import Remarks, Summary
@@ -63,7 +64,7 @@ class Unwrapped:
     offset: Array
 
 
-class Result:
+class Result(ProbeMethods):
     """A baked scene. Its maps are float32 irradiance / pi, with the first row at v = 0."""
 
     def __init__(self, stage: Stage, terms: Terms, settings: Settings, workers: Workers) -> None:
@@ -199,16 +200,16 @@ class Result:
     def save(self, path: files.PathLike, **options: Any) -> None:
         """Write the scene with its lightmap as `.glb` or `.gltf`.
 
-        The options are `target` and `materials`. The path may be that of the input. If anything
-        fails, a file that is there stays whole.
+        The options are `target`, `encoding`, `texture_size` and `materials`. The path may be that
+        of the input. If anything fails, a file that is there stays whole.
         """
-        from .targets import hubs
+        from .targets.saving import baked_document
 
         path = files.check_output(path, ".glb", ".gltf")
         settings, remarks = self.settings.changed(("save",), options), Remarks()
         with Workers(settings.threads) as workers:
             with workers.stage("encode"):
-                document = hubs.convert(self, settings, workers, remarks)
+                document = baked_document(self, settings, workers, remarks)
             with workers.stage("write"):
                 files.write(path, document.serialise(binary=path.suffix.lower() == ".glb"))
         self._saved, self._seconds = remarks, self._seconds | workers.seconds

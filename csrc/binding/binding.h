@@ -78,4 +78,4 @@ void *handle_data(PyObject *object, const char *kind);
 PyObject *handle_or_null(PyObject *handle);
 
 extern PyMethodDef scene_methods[], layout_methods[], texels_methods[], light_methods[],
-    image_methods[];
+    image_methods[], encoding_methods[], probe_methods[];

@@ -1,0 +1,1 @@
+"""Light for moving objects, from the baked scene."""
