@@ -173,6 +173,9 @@ class Settings:
     include: tuple[str, ...] = _option(
         (), "Objects that get a lightmap even if animated, hidden or unlit",
         patterns, metavar="PATTERN", repeated=True)  # fmt: skip
+    vertex_lit: tuple[str, ...] = _option(
+        (), "Small static objects that get their light as vertex colours, not texels",
+        patterns, metavar="PATTERN", repeated=True)  # fmt: skip
     texel_scale: tuple[tuple[str, float], ...] = _option(
         (), "Give objects denser or sparser texels",
         scales, metavar="PATTERN=FACTOR", repeated=True)  # fmt: skip
@@ -203,6 +206,15 @@ class Settings:
     materials: str = _option(
         "auto", "auto makes matte materials unlit, which Hubs shows alike on every device",
         choices=("auto", "lit", "unlit"), step="save")  # fmt: skip
+    probes: bool = _option(
+        False, "Store light for moving objects: a probe grid, or for Hubs reflection probes",
+        switch, step="save")  # fmt: skip
+    probe_spacing: float | None = _option(
+        None, "Distance between the probes of the grid (default: by the scene's size)",
+        float, 1e-3, metavar="METRES", step="save")  # fmt: skip
+    volume: tuple[str, ...] = _option(
+        (), "Moving objects that carry their glow and soft shadow with them",
+        patterns, metavar="PATTERN", step="save", repeated=True)  # fmt: skip
     threads: int | None = _option(
         None, "Threads to use (default: one for each core)", int, 1, 1024, metavar="N")  # fmt: skip
     seed: int = _option(0, "Seed of the random numbers", int, 0, 2**32 - 1, metavar="N")

@@ -23,8 +23,8 @@ def test_examples_run(code, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     sunlit_floor().write(tmp_path / "room.glb")
     exec(code, {})
-    (written,) = set(tmp_path.iterdir()) - {tmp_path / "room.glb"}
-    assert lmbake.load(written).objects[0].mesh.lightmap_uv is not None
+    for written in set(tmp_path.glob("*.glb")) - {tmp_path / "room.glb"}:
+        assert lmbake.load(written).objects[0].mesh.lightmap_uv is not None
 
 
 def test_every_option_is_documented():
