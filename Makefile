@@ -5,15 +5,15 @@ C_FILES := $(wildcard csrc/*.[ch] csrc/*/*.[ch] benchmarks/*.c)
 CORE := lmbake/_core.abi3.so
 PYTEST := $(BIN)/pytest -q -n auto --ignore tests/blender
 
-.PHONY: demo test test-fast lint format sanitise wheel test-wheel bench clean
+.PHONY: demo test test-fast lint format sanitise wheel test-wheel bench clean chromium
 
 demo: $(CORE)
 	$(BIN)/lmbake demo -o out/demo.glb
 
-test: lint sanitise test-wheel test-addon node_modules/.installed
+test: lint sanitise test-wheel test-addon node_modules/.installed chromium
 	$(PYTEST)
 
-test-fast: $(CORE) node_modules/.installed
+test-fast: $(CORE) node_modules/.installed chromium
 	$(PYTEST) -m "not slow"
 
 lint: $(CORE)
@@ -70,6 +70,9 @@ $(CORE): $(filter csrc/%,$(C_FILES)) setup.py .venv/.installed
 	.venv-peers/bin/pip install -q -r $<
 	touch $@
 
-node_modules/.installed: package.json
-	npm install --no-package-lock --no-audit --no-fund
+chromium:
+	tools/chromium.sh
+
+node_modules/.installed: package.json web/package.json
+	npm install --ignore-scripts --no-package-lock --no-audit --no-fund
 	touch $@

@@ -4,6 +4,7 @@ from itertools import count
 from pathlib import Path
 
 import pytest
+from chromium import browser, page  # noqa: F401
 from consumer import File
 from hypothesis import HealthCheck, settings
 
