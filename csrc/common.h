@@ -37,6 +37,11 @@ typedef struct {
     float variance;
 } lm_term;
 
+typedef union {
+    float number;
+    uint32_t bits;
+} lm_float_bits;
+
 /* One vector for each lane. */
 typedef struct {
     float x[LM_LANES], y[LM_LANES], z[LM_LANES];

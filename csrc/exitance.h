@@ -29,11 +29,6 @@ void lm_exitance_release(lm_exitance *exitance);
 void lm_exitance_set(lm_exitance *exitance, const lm_term *first, const lm_term *second,
                      int32_t begin, int32_t end);
 
-typedef union {
-    float number;
-    uint32_t bits;
-} lm_float_bits;
-
 static inline float lm_widen(uint32_t half) {
     return (lm_float_bits){.bits = half << 15}.number;
 }

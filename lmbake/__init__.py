@@ -14,22 +14,26 @@ if TYPE_CHECKING:
     from .errors import BakeError
     from .gltf.reader import load
     from .lamps import AreaLight, PointLight, SpotLight, Sun
+    from .notebook.sweeping import sweep
+    from .notebook.tuning import tune
     from .options import Settings
     from .preview import Camera
     from .result import Result
     from .scene import Material, Mesh, Object, Scene, Texture
+    from .stored.reading import restore
 
 __version__ = "0.1.0"
 __all__ = [
     "AreaLight", "BakeError", "Camera", "Material", "Mesh", "Object", "PointLight", "Result",
-    "Scene", "Settings", "SpotLight", "Sun", "Texture", "bake", "load",
+    "Scene", "Settings", "SpotLight", "Sun", "Texture", "bake", "load", "restore", "sweep", "tune",
 ]  # fmt: skip
 _HOMES = ("errors", "options", "lamps", "scene", "gltf.reader", "preview", "result", "driver")
+_EXTRAS = {"restore": "stored.reading", "sweep": "notebook.sweeping", "tune": "notebook.tuning"}
 
 
 def __getattr__(name: str) -> Any:
     # Late, so that the command starts quickly and Blender can read the options without the core.
-    for home in _HOMES if name in __all__ else ():
+    for home in [_EXTRAS[name]] if name in _EXTRAS else _HOMES if name in __all__ else ():
         module = import_module(f".{home}", __name__)
         if hasattr(module, name):
             globals()[name] = getattr(module, name)

@@ -95,6 +95,9 @@ def coverage(
 def texels(
     scene: SceneHandle, places: _Floats, pages: _Ints, size: int, page_count: int, /
 ) -> tuple[TexelsHandle, int]: ...
+def pixels(texels: TexelsHandle, /) -> _Ints:
+    """For each texel, (page * size + y) * size + x."""
+
 def place(texels: TexelsHandle, begin: int, end: int, /) -> None: ...
 def link(texels: TexelsHandle, links: _Links, begin: int, end: int, /) -> None: ...
 def double_links(links: _Links, doubled: _Links, begin: int, end: int, /) -> None: ...
@@ -176,6 +179,12 @@ def compose(seams: SeamsHandle, values: _Floats, channels: int, /) -> _Floats:
 
 def sides(texels: TexelsHandle, light: _Floats, pages: int, /) -> _Ints:
     """For each texel, the one whose light it shows."""
+
+def curve_levels() -> _Floats:
+    """The luminances at which a curve's table gives its factors."""
+
+def curve(table: _Floats, pixels: _Floats, factors: _Floats, begin: int, end: int, /) -> None:
+    """Over pixels."""
 
 def preview(
     scene: SceneHandle,

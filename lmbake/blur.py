@@ -38,6 +38,11 @@ ADAPTIVE = [
 ]
 
 
+def _noise_left(spread: float) -> float:
+    """About the share of the variance that a Gaussian of variance `spread` leaves on one axis."""
+    return (1 + 4 * np.pi * spread) ** -0.5
+
+
 def _gaussian(sigma: float) -> Iterator[Pass]:
     """Passes whose variances add up to that of a Gaussian."""
     left = sigma**2
@@ -45,8 +50,10 @@ def _gaussian(sigma: float) -> Iterator[Pass]:
         if left <= 0:
             return
         variance = 2 * FULL * 4**level
-        yield Pass(level, FULL * min(left / variance, 1))
-        left -= variance
+        before, left = sigma**2 - left, left - variance
+        share = min(1 + left / variance, 1)
+        kept = _noise_left(before + variance * share) / _noise_left(before)
+        yield Pass(level, FULL * share, decay=1 - (1 - kept) / share)
 
 
 def passes_for(radius: float | None) -> list[Pass]:

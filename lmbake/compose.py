@@ -1,73 +1,144 @@
-"""From traced terms to finished atlases."""
+"""From traced terms to finished atlases. What other settings leave the same is made only once."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 
-from . import _core
+from . import _core, curves
 from .arrays import Array
-from .blur import blur, passes_for
+from .blur import Pass, blur, passes_for
 from .options import Settings
 from .texels import Texels
 from .tracing import Terms
 from .workers import Workers
 
-
-@dataclass(frozen=True)
-class Maps:
-    """Atlases of shape (atlases, size, size, 3)."""
-
-    direct: Array
-    indirect: Array
+T = TypeVar("T")
+#: For each part's name: the settings that it was made with, and the part.
+Parts = dict[str, tuple[Any, Any]]
 
 
-def _occlusion(texels: Texels, terms: Terms, settings: Settings, workers: Workers) -> Array:
-    term = np.repeat(terms.unoccluded, 4, axis=1)
-    term[:, 3] *= (1 - term[:, 3]) / terms.rays**1.5
-    return blur(texels, terms.room, [term], passes_for(settings.blur_indirect), workers)[0]
+class Composer:
+    """Makes the atlases of some terms for one choice of settings."""
 
+    def __init__(self, texels: Texels, terms: Terms, settings: Settings, made: Parts) -> None:
+        self.texels, self.terms, self.settings, self._made = texels, terms, settings, dict(made)
 
-def _atlases(texels: Texels, values: Array, shown: Array | None, channels: int) -> Array:
-    values = values if shown is None else values.take(shown, axis=0)
-    return _core.compose(texels.seams, values, channels)[: texels.atlases]
+    def changed(self, settings: Settings) -> Composer:
+        """One for other settings, which starts from the parts that this one has."""
+        return Composer(self.texels, self.terms, settings, self._made)
 
+    def _part(self, name: str, key: Any, make: Callable[[], T]) -> T:
+        if name not in self._made or self._made[name][0] != key:
+            self._made[name] = key, make()
+        return self._made[name][1]
 
-def _shown(texels: Texels, *terms: Array) -> Array | None:
-    """For each texel the one that it shows: on a card, that of the brighter side."""
-    if not texels.has_cards:
-        return None
-    return _core.sides(texels.handle, sum(terms[1:], terms[0]), texels.atlases)
+    def _shown(self, workers: Workers) -> Array | None:
+        """For each texel the one that it shows: on a card, that of the brighter side."""
+        texels, terms = self.texels, self.terms
 
+        def choose() -> Array:
+            light = [terms.shadowed + terms.found + terms.bounced]
+            light = blur(texels, terms.room, light, [Pass(0), Pass(0), Pass(1)], workers)
+            return _core.sides(texels.handle, light[0], texels.atlases)
 
-def light_maps(texels: Texels, terms: Terms, settings: Settings, workers: Workers) -> Maps:
-    """Blur each term by its own amount, then pad the charts and stitch the seams."""
-    with workers.stage("blur"):
+        return self._part("shown", (), choose) if texels.has_cards else None
+
+    def atlases(self, values: list[Array], channels: int, workers: Workers) -> list[Array]:
+        """Padded and stitched atlases of the first `channels` of each array's texels."""
+        texels, shown = self.texels, self._shown(workers)
+
+        def make(each: Array) -> Array:
+            each = each if shown is None else each.take(shown, axis=0)
+            return _core.compose(texels.seams, each, channels)[: texels.atlases]
+
+        return workers.finish(*(workers.start(make, each) for each in values))
+
+    def blurred(self, names: list[str], workers: Workers) -> dict[str, Array]:
+        """These of the terms `shadowed`, `found` and `bounced`, each blurred by its own amount."""
+        settings, terms, done = self.settings, self.terms, {}
+        radii = {
+            name: settings.blur_indirect if name == "bounced" else settings.blur_direct
+            for name in names
+        }
+        for radius in dict.fromkeys(radii.values()):
+            alike = [name for name in names if radii[name] == radius]
+            given = [getattr(terms, name) for name in alike]
+            made = blur(self.texels, terms.room, given, passes_for(radius), workers)
+            done |= dict(zip(alike, made, strict=True))
+        return done
+
+    def _plain(self, workers: Workers) -> tuple[Array, Array]:
+        """The direct and the indirect light, at a strength of 1."""
+        settings, made = self.settings, self._made
+        keys = {"direct": settings.blur_direct, "indirect": settings.blur_indirect}
         # The two parts of direct light stay apart, so that the sky's noise is no licence to blur
         # the sun's shadows.
-        parts = [terms.shadowed, terms.found, terms.bounced]
-        radii = settings.blur_direct, settings.blur_direct, settings.blur_indirect
-        for radius in dict.fromkeys(radii):
-            alike = [i for i in range(3) if radii[i] == radius]
-            blurred = blur(
-                texels, terms.room, [parts[i] for i in alike], passes_for(radius), workers
-            )
-            for i, term in zip(alike, blurred, strict=True):
-                parts[i] = term
-        direct, indirect = parts[0] + parts[1], parts[2]
-        if settings.ao_strength:
-            closed = 1 - _occlusion(texels, terms, settings, workers)[:, :1]
-            indirect = indirect * (1 - np.float32(settings.ao_strength) * closed)
-    with workers.stage("compose"):
-        shown = _shown(texels, direct, indirect)
-        calls = (workers.start(_atlases, texels, term, shown, 3) for term in (direct, indirect))
-        maps = workers.finish(*calls)
-        for image in maps if settings.exposure else ():
-            image *= np.float32(2**settings.exposure)
-    return Maps(*maps)
+        sources = {"direct": ["shadowed", "found"], "indirect": ["bounced"]}
+        stale = [name for name in keys if name not in made or made[name][0] != keys[name]]
+        with workers.stage("blur"):
+            terms = self.blurred([term for name in stale for term in sources[name]], workers)
+            if "found" in terms:
+                terms["shadowed"] = terms["shadowed"] + terms.pop("found")
+        with workers.stage("compose"):
+            images = self.atlases([terms[sources[name][0]] for name in stale], 3, workers)
+        made |= {name: (keys[name], image) for name, image in zip(stale, images, strict=True)}
+        return made["direct"][1], made["indirect"][1]
+
+    def occlusion(self, workers: Workers) -> Array:
+        """(atlases, size, size): 1 in the open, 0 where all is closed in."""
+        terms, radius = self.terms, self.settings.blur_indirect
+
+        def make() -> Array:
+            term = np.repeat(terms.unoccluded, 4, axis=1)
+            term[:, 3] *= (1 - term[:, 3]) / terms.rays**1.5
+            values = blur(self.texels, terms.room, [term], passes_for(radius), workers)
+            return self.atlases(values, 1, workers)[0][..., 0].clip(0, 1)
+
+        return self._part("occlusion", radius, make)
+
+    def light(self, workers: Workers) -> tuple[Array, Array]:
+        """Direct and indirect light, (atlases, size, size, 3), with all settings applied."""
+        settings, (direct, indirect) = self.settings, self._plain(workers)
+        with workers.stage("compose"):
+            gain = 2**settings.exposure
+            direct = _scaled(direct, gain * settings.direct_strength)
+            strength: Any = gain * settings.indirect_strength
+            if settings.ao_strength:
+                closed = 1 - self.occlusion(workers)[..., None]
+                strength = strength * (1 - settings.ao_strength * closed)
+            indirect = _scaled(indirect, strength)
+            if settings.shadow_contrast or settings.curve:
+                factors = _curved(direct + indirect, settings, workers)
+                direct, indirect = direct * factors, indirect * factors
+        return direct, indirect
+
+    def noise(self, workers: Workers) -> Array:
+        """(atlases, size, size): the standard error of the light, before any curve."""
+        settings = self.settings
+        terms = self.blurred(["shadowed", "found", "bounced"], workers)
+        direct = terms["shadowed"][:, 3:] + terms["found"][:, 3:]
+        variance = direct * _noise_weight(settings.blur_direct, settings.direct_strength)
+        bounced = terms["bounced"][:, 3:]
+        variance += bounced * _noise_weight(settings.blur_indirect, settings.indirect_strength)
+        return self.atlases([np.sqrt(variance) * 2**settings.exposure], 1, workers)[0][..., 0]
 
 
-def occlusion_map(texels: Texels, terms: Terms, settings: Settings, workers: Workers) -> Array:
-    """Atlases of shape (atlases, size, size): 1 in the open, 0 where all is closed in."""
-    shown = _shown(texels, terms.shadowed, terms.found, terms.bounced)
-    values = _occlusion(texels, terms, settings, workers)
-    return workers.call(_atlases, texels, values, shown, 1)[..., 0].clip(0, 1)
+def _noise_weight(radius: float | None, strength: float) -> float:
+    # Fitted to the spread between seeds. Tallies overrate the error of stratified rays, and the
+    # adaptive blur underrates what it leaves, so as to grow choosier with each pass.
+    return strength**2 * (2.5 if radius is None else 0.5)
+
+
+def _scaled(image: Array, factor: Any) -> Array:
+    return image if np.all(factor == 1) else image * np.asarray(factor, np.float32)
+
+
+def _curved(light: Array, settings: Settings, workers: Workers) -> Array:
+    """The factor by which the curves change each pixel."""
+    factors = np.empty(light.size // 3, np.float32)
+    table = curves.factors(settings, light)
+    workers.run(_core.curve, len(factors), table, light.reshape(-1, 3), factors, step=65536)
+    return factors.reshape(*light.shape[:-1], 1)

@@ -3,14 +3,16 @@
 Blender imports this file, so it needs only the standard library.
 """
 
-import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
+from . import values
 from .errors import MAX_ATLAS_SIDE, MAX_VALUE, BakeError
+from .values import patterns, switch
 
+__all__ = ["OPTIONS", "PRESETS", "TEXEL_SCALE", "Option", "Preset", "Settings", "switch"]
 MOST_RAYS = 65536
 
 
@@ -60,60 +62,10 @@ class Option(NamedTuple):
         return self.kind(value)
 
 
-def _numbers(value: Any) -> tuple[float, ...]:
-    """The numbers in text such as "1,2", in a flat sequence or in one number; else none."""
-    try:
-        parts = value.split(",") if isinstance(value, str) else value
-        return tuple(map(float, [parts] if isinstance(parts, Real) else parts))
-    except (TypeError, ValueError):
-        return ()
-
-
-def _sky(value: Any) -> Any:
-    if isinstance(value, os.PathLike) or getattr(value, "ndim", 0) == 3:
-        return value
-    color = _numbers(value)
-    if not color and isinstance(value, str):
-        return value
-    if len(color) not in (1, 3) or not all(0 <= c <= MAX_VALUE for c in color):
-        raise ValueError("must be R,G,B, none of them negative, or a panorama")
-    return color * (3 // len(color))
-
-
-def _sun(value: Any) -> tuple[float, ...]:
-    sun = _numbers(value)
-    sun = (*sun, 3.0) if len(sun) == 2 else sun
-    if len(sun) != 3 or not (abs(sun[0]) <= 360 and abs(sun[1]) <= 90 and 0 <= sun[2] <= MAX_VALUE):
-        raise ValueError("must be azimuth (up to 360), elevation (up to 90) and perhaps strength")
-    return sun
-
-
-def switch(value: Any) -> bool:
-    """On or off."""
-    if value not in (True, False):
-        raise ValueError("must be True or False")
-    return bool(value)
-
-
-def patterns(value: Any) -> tuple[str, ...]:
-    """One name pattern or several."""
-    found = (value,) if isinstance(value, str) else value
-    if not isinstance(found, list | tuple) or not all(isinstance(p, str) for p in found):
-        raise ValueError("must be a name pattern or a list of them")
-    return tuple(found)
-
-
-def scales(value: Any) -> tuple[tuple[str, float], ...]:
-    """Factors by name pattern, from a mapping, pairs or "PATTERN=FACTOR" texts."""
-    items = list(value.items()) if isinstance(value, Mapping) else value
-    try:
-        pairs = (p.rsplit("=", 1) if isinstance(p, str) else p for p in items)
-        return tuple((str(name), TEXEL_SCALE.checked(float(factor))) for name, factor in pairs)
-    except (TypeError, ValueError):
-        raise ValueError("must give each name pattern a factor from 0.01 to 100") from None
-
-
-TEXEL_SCALE = Option("How dense an object's texels are beside the others'", float, 0.01, 100)
+TEXEL_SCALE = Option(
+    "How dense an object's texels are beside the others'",
+    float, values.LEAST_TEXEL_SCALE, values.MOST_TEXEL_SCALE,
+)  # fmt: skip
 
 
 def _option(default: Any, *args: Any, **more: Any) -> Any:
@@ -149,10 +101,10 @@ class Settings:
         int, 0, 1000, metavar="N")  # fmt: skip
     sky: Any = _option(
         None, "Radiance of a uniform sky, or an .hdr or .exr panorama",
-        _sky, metavar="R,G,B|FILE")  # fmt: skip
+        values.sky, metavar="R,G,B|FILE")  # fmt: skip
     sun: tuple[float, ...] | None = _option(
         None, "Add a sun: degrees clockwise from -Z, degrees above the horizon, irradiance (3)",
-        _sun, metavar="AZIMUTH,ELEVATION[,STRENGTH]")  # fmt: skip
+        values.sun, metavar="AZIMUTH,ELEVATION[,STRENGTH]")  # fmt: skip
     sun_angle: float | None = _option(
         None, "Width in degrees of suns that have none",
         float, 0, 90, metavar="DEGREES")  # fmt: skip
@@ -178,7 +130,7 @@ class Settings:
         patterns, metavar="PATTERN", repeated=True)  # fmt: skip
     texel_scale: tuple[tuple[str, float], ...] = _option(
         (), "Give objects denser or sparser texels",
-        scales, metavar="PATTERN=FACTOR", repeated=True)  # fmt: skip
+        values.scales, metavar="PATTERN=FACTOR", repeated=True)  # fmt: skip
     ao_distance: float = _option(
         1.0, "Reach of ambient occlusion", float, 1e-6, metavar="METRES")  # fmt: skip
     ao_strength: float = _option(
@@ -190,9 +142,19 @@ class Settings:
     blur_indirect: float | None = _option(
         None, "Blur of indirect light in texels; 0 for none (default: adapts to the noise)",
         float, 0, 64, metavar="R", step="compose")  # fmt: skip
+    direct_strength: float = _option(
+        1.0, "Multiply the direct light", float, 0, 100, metavar="S", step="compose")  # fmt: skip
+    indirect_strength: float = _option(
+        1.0, "Multiply the bounced light", float, 0, 100, metavar="S", step="compose")  # fmt: skip
     exposure: float = _option(
         0.0, "Brighten the lightmap by this many stops", float, -20, 20,
         metavar="STOPS", step="compose")  # fmt: skip
+    shadow_contrast: float = _option(
+        0.0, "Deepen shadows, or with less than 0 lift them; lit parts stay as they are",
+        float, -0.5, 2, metavar="C", step="compose")  # fmt: skip
+    curve: tuple[tuple[float, float], ...] = _option(
+        (), "A tone curve through points, each a lightmap value and what it becomes",
+        values.curve, metavar="X,Y[,X,Y...]", step="compose")  # fmt: skip
     target: str = _option(
         "hubs", "The consumer to write for; combined needs no extension",
         choices=("hubs", "mx", "needle", "combined"), step="save")  # fmt: skip

@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from . import compose, files, images
+from . import files, images
 from .arrays import Array
+from .compose import Composer
 from .layout.kept import median_texel, uv_areas
 from .layout.plan import Layout
 from .lighting import Lighting, Lights
+from .notebook.methods import NotebookMethods
 from .options import MOST_RAYS, PRESETS, Settings
 from .preview import Camera, View, developed
 from .probes.methods import ProbeMethods
@@ -64,20 +66,30 @@ class Unwrapped:
     offset: Array
 
 
-class Result(ProbeMethods):
+class Result(ProbeMethods, NotebookMethods):
     """A baked scene. Its maps are float32 irradiance / pi, with the first row at v = 0."""
 
-    def __init__(self, stage: Stage, terms: Terms, settings: Settings, workers: Workers) -> None:
+    def __init__(
+        self,
+        stage: Stage,
+        terms: Terms,
+        settings: Settings,
+        workers: Workers,
+        composer: Composer | None = None,
+    ) -> None:
         self._stage, self._terms = stage, terms
-        maps = compose.light_maps(stage.texels, terms, settings, workers)
+        self._composer = composer or Composer(stage.texels, terms, settings, {})
+        direct, indirect = self._composer.light(workers)
         self.scene = stage.scene
         self.settings = settings
         #: (atlases, height, width, 3): light straight from lamps, emitters and the sky.
-        self.direct = maps.direct
+        self.direct = direct
         #: The same for light that has bounced.
-        self.indirect = maps.indirect
+        self.indirect = indirect
         #: Their sum, which is what gets saved.
-        self.lightmap = maps.direct + maps.indirect
+        self.lightmap = direct + indirect
+        # Results that are composed from this one may share them.
+        direct.flags.writeable = indirect.flags.writeable = False
         self._seconds = workers.seconds
         self._saved = Remarks()
 
@@ -85,7 +97,16 @@ class Result(ProbeMethods):
     def ao(self) -> Array:
         """(atlases, height, width): ambient occlusion, 1 in the open and 0 where closed in."""
         with Workers(self.settings.threads) as workers:
-            return compose.occlusion_map(self._stage.texels, self._terms, self.settings, workers)
+            return self._composer.occlusion(workers).copy()
+
+    @cached_property
+    def noise(self) -> Array:
+        """(atlases, height, width): an estimate of each texel's standard error, in irradiance / pi.
+
+        It counts the noise that the blur has left, not the detail that it has taken, nor curves.
+        """
+        with Workers(self.settings.threads) as workers:
+            return self._composer.noise(workers)
 
     @property
     def size(self) -> int:
@@ -153,14 +174,17 @@ class Result(ProbeMethods):
         return str(self.summary)
 
     def compose(self, **options: Any) -> Result:
-        """A new result with other `blur_direct`, `blur_indirect`, `ao_strength` or `exposure`.
+        """A new result with another look. It traces nothing, and redoes only what has changed.
 
-        It traces nothing.
+        The options are `blur_direct` and `blur_indirect` in texels, `direct_strength`,
+        `indirect_strength`, `ao_strength`, `exposure` in stops, `shadow_contrast`, `curve`
+        and `mix`.
         """
         settings = self.settings.changed(("compose",), options)
         with Workers(settings.threads) as workers:
             workers.seconds = {k: v for k, v in self._seconds.items() if k not in _AFTER_TRACING}
-            return Result(self._stage, self._terms, settings, workers)
+            composer = self._composer.changed(settings)
+            return Result(self._stage, self._terms, settings, workers, composer)
 
     def refine(self, rays: int | None = None, *, progress: Progress | bool | None = None) -> Result:
         """A new result with `rays` more gather rays for each texel; by default, twice as many.

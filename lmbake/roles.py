@@ -18,7 +18,8 @@ from .world import World, flatten
 ROUND_SIDES = 12
 
 
-def _matching(objects: list[Object], pattern: str, remarks: Remarks) -> list[int]:
+def matching(objects: list[Object], pattern: str, remarks: Remarks) -> list[int]:
+    """The numbers of the objects that a name pattern matches."""
     # Names such as "Wall [2]" are meant as they stand.
     wild = re.search(r"[*?[]", pattern)
     found = [
@@ -40,14 +41,15 @@ def assign(scene: Scene, settings: Settings, remarks: Remarks) -> list[Object]:
     if len(set(objects)) < len(objects):
         raise BakeError("one Object is in the scene twice; make an Object for each copy")
     for role, patterns in (
-        ("shadow", settings.exclude), ("ignore", settings.ignore), ("lightmap", settings.include),
+        ("shadow", settings.exclude + settings.vertex_lit), ("ignore", settings.ignore),
+        ("lightmap", settings.include),
     ):  # fmt: skip
         for pattern in patterns:
-            for number in _matching(objects, pattern, remarks):
+            for number in matching(objects, pattern, remarks):
                 if (objects[number].role, role) != ("ignore", "shadow"):
                     objects[number] = replace(objects[number], role=role)
     for pattern, factor in settings.texel_scale:
-        for number in _matching(objects, pattern, remarks):
+        for number in matching(objects, pattern, remarks):
             objects[number] = replace(objects[number], texel_scale=factor)
     if not any(len(item.mesh.triangles) for item in objects):
         raise BakeError("nothing can be baked: the scene has no triangles")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -228,6 +229,13 @@ class Scene:
         self.from_blender = False
         #: The file that it was loaded from, into a copy of which the bake is written.
         self.source: Source | None = None
+        #: Where that file is.
+        self.path: Path | None = None
+
+    def _repr_html_(self) -> str:
+        from .notebook.display import scene_html
+
+        return scene_html(self)
 
     def __repr__(self) -> str:
         triangles = sum(len(item.mesh.triangles) for item in self.objects)

@@ -2,6 +2,7 @@
 #include "binding.h"
 
 #include "../compose.h"
+#include "../curve.h"
 #include "../preview.h"
 #include "../seams.h"
 
@@ -42,6 +43,29 @@ static PyObject *sides(PyObject *self, PyObject *args) {
     return shown;
 }
 
+static PyObject *curve_levels(PyObject *self, PyObject *unused) {
+    PyObject *levels = NEW_ARRAY(FLOAT32, LM_CURVE_SIZE);
+    for (int i = 0; levels && i < LM_CURVE_SIZE; i++)
+        ((float *)DATA(levels))[i] = lm_curve_level(i);
+    return levels;
+}
+
+static PyObject *curve(PyObject *self, PyObject *args) {
+    PyObject *table, *pixels, *factors;
+    int begin, end;
+    if (!PyArg_ParseTuple(args, "OOOii", &table, &pixels, &factors, &begin, &end))
+        return NULL;
+    int32_t count = extent(pixels, 0);
+    const float *entries = ARRAY(table, FLOAT32, READ, LM_CURVE_SIZE);
+    const vec3 *in = ARRAY(pixels, FLOAT32, READ, count, 3);
+    float *out = ARRAY(factors, FLOAT32, WRITTEN, count);
+    check_range(begin, end, count);
+    if (PyErr_Occurred())
+        return NULL;
+    WITHOUT_GIL(lm_curve(entries, in, begin, end, out));
+    Py_RETURN_NONE;
+}
+
 static PyObject *preview(PyObject *self, PyObject *args) {
     PyObject *scene, *texels, *lightmap, *sky, *directions, *radiance;
     lm_view view = {0};
@@ -76,7 +100,7 @@ static PyObject *preview(PyObject *self, PyObject *args) {
     Py_RETURN_NONE;
 }
 
-PyMethodDef image_methods[] = {{"compose", compose, METH_VARARGS, NULL},
-                               {"sides", sides, METH_VARARGS, NULL},
-                               {"preview", preview, METH_VARARGS, NULL},
-                               {NULL, NULL, 0, NULL}};
+PyMethodDef image_methods[] = {
+    {"compose", compose, METH_VARARGS, NULL},          {"sides", sides, METH_VARARGS, NULL},
+    {"curve_levels", curve_levels, METH_NOARGS, NULL}, {"curve", curve, METH_VARARGS, NULL},
+    {"preview", preview, METH_VARARGS, NULL},          {NULL, NULL, 0, NULL}};

@@ -62,6 +62,14 @@ static PyObject *texels(PyObject *self, PyObject *args) {
     return handle_or_null(handle) ? Py_BuildValue("Ni", handle, tx->count) : NULL;
 }
 
+static PyObject *pixels(PyObject *self, PyObject *texels) {
+    const lm_texels *tx = handle_data(texels, "texels");
+    PyObject *list = tx ? NEW_ARRAY(INT32, tx->count) : NULL;
+    for (int32_t i = 0; list && i < tx->count; i++)
+        ((int32_t *)DATA(list))[i] = tx->texels[i].pixel;
+    return list;
+}
+
 static PyObject *place(PyObject *self, PyObject *args) {
     PyObject *texels;
     int begin, end;
@@ -149,6 +157,7 @@ static PyObject *finish_seams(PyObject *self, PyObject *seams) {
 
 PyMethodDef texels_methods[] = {{"coverage", coverage, METH_VARARGS, NULL},
                                 {"texels", texels, METH_VARARGS, NULL},
+                                {"pixels", pixels, METH_O, NULL},
                                 {"place", place, METH_VARARGS, NULL},
                                 {"link", link_texels, METH_VARARGS, NULL},
                                 {"double_links", double_links, METH_VARARGS, NULL},

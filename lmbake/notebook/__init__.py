@@ -1,0 +1,1 @@
+"""What lmbake shows and offers in a notebook."""
