@@ -86,6 +86,7 @@ static void load_members(const lm_cache *cache, int32_t number, int32_t round, u
 typedef struct {
     vec3 found[LM_LANES], bounced[LM_LANES];
     float nearness[LM_LANES];
+    lm_split (*splits)[2]; /* the found and bounced light of each lane by layer, or NULL */
 } sums;
 
 static lm_record note_path(const lm_cache *cache, const lm_term *direct, lm_path *path,
@@ -100,11 +101,19 @@ static lm_record note_path(const lm_cache *cache, const lm_term *direct, lm_path
     return record;
 }
 
+static void note_layers(const lm_texels *tx, const lm_term *direct, int layers, const lm_path *path,
+                        lm_split *bounced) {
+    vec3 weight = mul(path->weight, lm_texel_albedo(&tx->texels[path->texel]));
+    for (int k = 0; k < layers; k++)
+        bounced->of[k] =
+            add(bounced->of[k], mul(weight, direct[(size_t)path->texel * layers + k].light));
+}
+
 /* The first sweep takes every SWEEPS-th ray. A cell that may be inside a solid, and has found no
  * light by then, lets those stand for the rest; its rays are the dearest, and of no use. */
 static void trace_block(lm_cache *cache, const lm_lights *lights,
-                        const lm_gather_settings *settings, const lm_term *direct, int32_t number,
-                        sums *s) {
+                        const lm_gather_settings *settings, const lm_term *direct,
+                        const lm_term *direct_layers, int32_t number, sums *s) {
     const lm_texels *tx = cache->texels;
     lm_lattice lattice = lm_lattice_of(cache->rays);
     lm_record *records = cache->records + (size_t)number * LM_LANES * cache->rays;
@@ -133,7 +142,11 @@ static void trace_block(lm_cache *cache, const lm_lights *lights,
                     s->nearness[lane] += s->nearness[lane] / (float)done;
                     continue;
                 }
-                lm_path path = lm_gather_follow(tx, lights, settings, &block, &packet, lane);
+                lm_split *splits = s->splits ? s->splits[lane] : NULL;
+                lm_path path =
+                    lm_gather_follow(tx, lights, settings, &block, &packet, lane, splits);
+                if (splits && path.texel >= 0)
+                    note_layers(tx, direct_layers, lights->layers.count, &path, splits + 1);
                 *record = note_path(cache, direct, &path, lm_random(&block.random[lane]));
                 under[lane] &= record->own == 0;
                 s->found[lane] = add(s->found[lane], path.direct);
@@ -144,36 +157,58 @@ static void trace_block(lm_cache *cache, const lm_lights *lights,
 }
 
 void lm_cache_trace(lm_cache *cache, const lm_lights *lights, const lm_gather_settings *settings,
-                    const lm_term *direct, int32_t begin, int32_t end, vec3 *found, vec3 *bounced,
-                    float *room) {
+                    const lm_cache_light *total, const lm_cache_light *layers, int32_t begin,
+                    int32_t end, float *room) {
     float rays = (float)cache->rays;
+    int count = lights->layers.count;
+    lm_split splits[LM_LANES][2];
     for (int32_t number = begin; number < end; number++) {
-        sums s = {0};
-        trace_block(cache, lights, settings, direct, number, &s);
+        sums s = {.splits = count ? memset(splits, 0, sizeof splits) : NULL};
+        trace_block(cache, lights, settings, total->direct, layers->direct, number, &s);
         for (int lane = 0; lane < lm_block_size(cache->count, number); lane++) {
             size_t cell = (size_t)number * LM_LANES + lane;
-            found[cell] = scale(s.found[lane], 1 / rays);
-            bounced[cell] = scale(s.bounced[lane], 1 / rays);
+            total->found[cell] = scale(s.found[lane], 1 / rays);
+            total->bounced[cell] = scale(s.bounced[lane], 1 / rays);
             room[cell] = maxf(rays / s.nearness[lane] - 1, 0);
+            for (int k = 0; k < count; k++) {
+                layers->found[cell * count + k] = scale(splits[lane][0].of[k], 1 / rays);
+                layers->bounced[cell * count + k] = scale(splits[lane][1].of[k], 1 / rays);
+            }
         }
     }
 }
 
-static inline vec3 reflected(const lm_record *record, const vec3 *light) {
+static inline vec3 weight_of(const lm_record *record) {
     int32_t bits = (int32_t)record->weight;
-    vec3 weight = {(float)(bits & WEIGHT_ONE), (float)(bits >> 10 & WEIGHT_ONE),
-                   (float)(bits >> 20)};
-    return mul(weight, light[record->cell]);
+    return (vec3){(float)(bits & WEIGHT_ONE), (float)(bits >> 10 & WEIGHT_ONE),
+                  (float)(bits >> 20)};
 }
 
-void lm_cache_bounce(const lm_cache *cache, const vec3 *light, int32_t begin, int32_t end,
-                     vec3 *bounced) {
+/* A cell's layers, four at a time, since that many channels fill whole vectors. */
+static inline void bounce_layers(const lm_record *records, int32_t rays, const vec3 *light,
+                                 int layers, int width, vec3 *bounced) {
+    float sums[12] = {0};
+    for (int32_t i = 0; i < rays; i++) {
+        vec3 w = weight_of(&records[i]);
+        float weights[12] = {w.x, w.y, w.z, w.x, w.y, w.z, w.x, w.y, w.z, w.x, w.y, w.z};
+        const float *from = &light[(size_t)records[i].cell * layers].x;
+        for (int k = 0; k < 3 * width; k++)
+            sums[k] += weights[k] * from[k];
+    }
+    for (int k = 0; k < 3 * width; k++)
+        ((float *)bounced)[k] = sums[k] * (1 / (WEIGHT_ONE * (float)rays));
+}
+
+LM_VECTORISED void lm_cache_bounce(const lm_cache *cache, const vec3 *light, int layers,
+                                   int32_t begin, int32_t end, vec3 *bounced) {
     for (int32_t cell = begin * LM_LANES; cell < mini(end * LM_LANES, cache->count); cell++) {
         const lm_record *records = cache->records + (size_t)cell * cache->rays;
-        vec3 sum = splat(0);
-        for (int32_t i = 0; i < cache->rays; i++)
-            sum = add(sum, reflected(&records[i], light));
-        bounced[cell] = scale(sum, 1 / (WEIGHT_ONE * (float)cache->rays));
+        vec3 *own = bounced + (size_t)cell * layers;
+        int k = 0;
+        for (; k + 4 <= layers; k += 4)
+            bounce_layers(records, cache->rays, light + k, layers, 4, own + k);
+        for (; k < layers; k++)
+            bounce_layers(records, cache->rays, light + k, layers, 1, own + k);
     }
 }
 
@@ -183,7 +218,8 @@ void lm_cache_noise(const lm_cache *cache, const vec3 *light, int32_t begin, int
         const lm_record *records = cache->records + (size_t)cell * cache->rays;
         float last = 0, jumps = 0;
         for (int32_t i = 0; i < cache->rays; i++) {
-            float sample = records[i].own + mean(reflected(&records[i], light)) / WEIGHT_ONE;
+            float sample = records[i].own +
+                           mean(mul(weight_of(&records[i]), light[records[i].cell])) / WEIGHT_ONE;
             jumps += i ? square(sample - last) : 0;
             last = sample;
         }

@@ -27,17 +27,24 @@ lm_status lm_cache_build(const lm_texels *texels, const lm_link *links, int32_t 
                          lm_cache *cache);
 void lm_cache_release(lm_cache *cache);
 
-/* Traces the cells' rays, given the texels' term from lm_direct. Writes for each cell the direct
- * light that its rays find (`found`), the first bounce of everything else (`bounced`), and the
- * harmonic mean of the rays' lengths in texels (`room`), over which its light changes little. */
+/* What tracing takes and gives: the texels' term from lm_direct; and for each cell the direct light
+ * that its rays find, and the first bounce of everything else. */
+typedef struct {
+    const lm_term *direct;
+    vec3 *found, *bounced;
+} lm_cache_light;
+
+/* Traces the cells' rays, for the `total` light, and for its `layers` if the lights have any. Also
+ * writes the harmonic mean of each cell's rays' lengths in texels (`room`), over which its light
+ * changes little. */
 void lm_cache_trace(lm_cache *cache, const lm_lights *lights, const lm_gather_settings *settings,
-                    const lm_term *direct, int32_t begin, int32_t end, vec3 *found, vec3 *bounced,
-                    float *room);
+                    const lm_cache_light *total, const lm_cache_light *layers, int32_t begin,
+                    int32_t end, float *room);
 
 /* Writes the variance of what each cell's rays gather when the cells have this `light`. */
 void lm_cache_noise(const lm_cache *cache, const vec3 *light, int32_t begin, int32_t end,
                     float *variance);
 
-/* Writes what each cell gets from one bounce of the cells' `light`. */
-void lm_cache_bounce(const lm_cache *cache, const vec3 *light, int32_t begin, int32_t end,
-                     vec3 *bounced);
+/* Writes what each cell gets from one bounce of the cells' `light`, which has `layers` for each. */
+void lm_cache_bounce(const lm_cache *cache, const vec3 *light, int layers, int32_t begin,
+                     int32_t end, vec3 *bounced);

@@ -1,7 +1,5 @@
 #include "direct.h"
 
-#include "block.h"
-
 /* Rays that look for the edge of a shadow in a block, at opposite points of the footprint and of
  * the lamp, so that their mean is the answer where they find none. */
 #define SCOUTS 4
@@ -15,10 +13,18 @@ static const vec2 SCOUT_SPOTS[SCOUTS] = {
 typedef struct {
     const lm_lights *lights;
     const lm_direct_settings *settings;
+    const lm_outputs *out;
     lm_block block;
     float bulge[LM_LANES];
-    lm_term sums[LM_LANES];
+    lm_term sums[LM_LANES], layers[LM_MOST_LAYERS][LM_LANES];
+    lm_vectors toward[3];
 } job;
+
+/* The samples of one lamp, or the picks. */
+typedef struct {
+    lm_tally light;
+    lm_lean_tally lean;
+} samples;
 
 /* Where normals are smooth, light goes on past the point at which a flat triangle would shade
  * itself; so rays that graze the triangle start from the curved surface. */
@@ -35,21 +41,38 @@ static inline void aim(const job *j, lm_packet *packet, int lane, vec3 origin, v
                   active & (lane < j->block.count));
 }
 
-/* Traces the packet, and adds what passes of each lane's `light` to the tally. */
+static inline void begin_samples(const job *j, samples *s) {
+    s->light = (lm_tally){0};
+    if (j->out->leans)
+        s->lean = (lm_lean_tally){0};
+}
+
+/* Traces the packet, leaves what passes of each lane's `light`, and adds that to the samples. */
 static inline void add_passing(const job *j, lm_packet *packet, lm_vectors *restrict light,
-                               lm_vectors *restrict passes, lm_tally *tally, bool first) {
+                               lm_vectors *restrict passes, samples *s, bool first) {
     lm_shadow_packet(j->lights->scene, packet, passes);
     for (int lane = 0; lane < LM_LANES; lane++)
         lm_set_lane(light, lane, mul(lm_lane(light, lane), lm_lane(passes, lane)));
-    lm_tally_add(tally, light, first);
+    lm_tally_add(&s->light, light, first);
+    if (j->out->leans)
+        lm_lean_add(&s->lean, &j->block, packet, light);
 }
 
-static inline void add_tally(job *j, const lm_tally *tally, int samples, float noise) {
+static inline void add_tally(lm_term *sums, const lm_tally *tally, int count, float noise) {
     for (int lane = 0; lane < LM_LANES; lane++) {
-        lm_term term = lm_tally_term(tally, lane, 1 / (float)samples);
-        j->sums[lane].light = add(j->sums[lane].light, term.light);
-        j->sums[lane].variance += noise * term.variance;
+        lm_term term = lm_tally_term(tally, lane, 1 / (float)count);
+        sums[lane].light = add(sums[lane].light, term.light);
+        sums[lane].variance += noise * term.variance;
     }
+}
+
+static inline void add_samples(job *j, const samples *s, int count, float noise) {
+    add_tally(j->sums, &s->light, count, noise);
+    for (int k = 0; j->out->leans && k < 3; k++)
+        for (int lane = 0; lane < LM_LANES; lane++)
+            lm_set_lane(&j->toward[k], lane,
+                        madd(lm_lane(&j->toward[k], lane), lm_lane(&s->lean.by_channel[k], lane),
+                             1 / (float)count));
 }
 
 /* Aims sample i of n at a key lamp, and writes the light that it would bring. */
@@ -74,7 +97,8 @@ static inline void aim_at_lamp(const job *restrict j, lm_lamp lamp, int i, int n
 
 /* Adds a key lamp's light from n samples. Scouts add nothing, and return false, if they differ. */
 LM_VECTORISED static bool sample_lamp(job *j, const lm_lamp *lamp, int n, bool scout) {
-    lm_tally tally = {0};
+    samples s;
+    begin_samples(j, &s);
     float least = 1, most = 0;
     unsigned lit = 0, unlit = 0;
     for (int i = 0; i < n; i++) {
@@ -89,7 +113,7 @@ LM_VECTORISED static bool sample_lamp(job *j, const lm_lamp *lamp, int n, bool s
         } else {
             aim_at_lamp(j, known, i, n, scout, &packet, &light);
         }
-        add_passing(j, &packet, &light, &passes, &tally, !i);
+        add_passing(j, &packet, &light, &passes, &s, !i);
         for (int lane = 0; scout && lane < j->block.count; lane++) {
             float through = mean(lm_lane(&passes, lane));
             lit |= (through > 0 ? 1u : 0u) << lane;
@@ -102,13 +126,20 @@ LM_VECTORISED static bool sample_lamp(job *j, const lm_lamp *lamp, int n, bool s
     }
     /* A hard edge is smoothed, not noisy. In a soft one, successive samples lie on opposite
      * sides of the lamp, so their differences overstate the error. */
-    add_tally(j, &tally, n, !scout && lamp->radius > 0 ? 0.125f : 0);
+    float noise = !scout && lamp->radius > 0 ? 0.125f : 0;
+    add_samples(j, &s, n, noise);
+    if (j->out->layers)
+        add_tally(j->layers[lamp->layer], &s.light, n, noise);
     return true;
 }
 
 LM_VECTORISED static void add_picks(job *j, int n, bool sky) {
     const lm_block *block = &j->block;
-    lm_tally tally = {0};
+    int layers = j->out->layers ? j->lights->layers.count : 0;
+    lm_tally parts[LM_MOST_LAYERS];
+    memset(parts, 0, layers * sizeof *parts);
+    samples s;
+    begin_samples(j, &s);
     for (int first = 0; first < n; first += BATCH) {
         int count = mini(BATCH, n - first);
         lm_pick picks[LM_LANES][BATCH];
@@ -132,10 +163,23 @@ LM_VECTORISED static void add_picks(job *j, int n, bool sky) {
                 lm_set_lane(&light, lane, scale(beam.light, sky ? 1 : (float)count));
                 aim(j, &packet, lane, origin, beam.direction, beam.reach, largest(beam.light) > 0);
             }
-            add_passing(j, &packet, &light, &passes, &tally, !i);
+            add_passing(j, &packet, &light, &passes, &s, !i);
+            int32_t from[LM_LANES];
+            for (int lane = 0; layers && lane < LM_LANES; lane++)
+                from[lane] = sky ? j->lights->layers.sky
+                                 : lm_lights_layer(j->lights, picks[lane][i - first].id);
+            for (int k = 0; k < layers; k++) {
+                lm_vectors own;
+                for (int lane = 0; lane < LM_LANES; lane++)
+                    lm_set_lane(&own, lane,
+                                scale(lm_lane(&light, lane), from[lane] == k ? 1.0f : 0.0f));
+                lm_tally_add(&parts[k], &own, !i);
+            }
         }
     }
-    add_tally(j, &tally, n, 0.5f);
+    add_samples(j, &s, n, 0.5f);
+    for (int k = 0; k < layers; k++)
+        add_tally(j->layers[k], &parts[k], n, 0.5f);
 }
 
 static void load(job *j, const lm_texels *tx, int32_t number) {
@@ -143,27 +187,42 @@ static void load(job *j, const lm_texels *tx, int32_t number) {
     for (int lane = 0; lane < LM_LANES; lane++) {
         const lm_texel *texel = &tx->texels[number * LM_LANES + mini(lane, j->block.count - 1)];
         j->bulge[lane] = texel->bulge;
-        j->sums[lane] = (lm_term){{0, 0, 0}, 0};
     }
+    memset(j->sums, 0, sizeof j->sums);
+    memset(j->layers, 0, j->lights->layers.count * sizeof *j->layers);
+    memset(j->toward, 0, sizeof j->toward);
+}
+
+static void store(const job *j, int32_t number) {
+    const lm_outputs *out = j->out;
+    size_t first = (size_t)number * LM_LANES, layers = j->lights->layers.count;
+    memcpy(out->total + first, j->sums, j->block.count * sizeof *out->total);
+    for (int lane = 0; out->layers && lane < j->block.count; lane++)
+        for (size_t k = 0; k < layers; k++)
+            out->layers[(first + lane) * layers + k] = j->layers[k][lane];
+    for (int lane = 0; out->leans && lane < j->block.count; lane++)
+        for (int k = 0; k < 3; k++)
+            out->leans[3 * (first + lane) + k] =
+                (lm_lean){lm_lane(&j->toward[k], lane), component(j->sums[lane].light, k)};
 }
 
 void lm_direct_lamps(const lm_texels *tx, const lm_lights *lights,
                      const lm_direct_settings *settings, int32_t rays, int32_t begin, int32_t end,
-                     lm_term *term) {
-    job j = {.lights = lights, .settings = settings};
+                     const lm_outputs *out) {
+    job j = {.lights = lights, .settings = settings, .out = out};
     for (int32_t number = begin; number < end; number++) {
         load(&j, tx, number);
         for (const lm_lamp *lamp = lights->lamps; lamp < lights->lamps + lights->key_count; lamp++)
             if ((settings->with_live || !lamp->live) && !sample_lamp(&j, lamp, SCOUTS, true))
                 sample_lamp(&j, lamp, rays, false);
-        memcpy(term + (size_t)number * LM_LANES, j.sums, j.block.count * sizeof *term);
+        store(&j, number);
     }
 }
 
 void lm_direct_picks(const lm_texels *tx, const lm_lights *lights,
                      const lm_direct_settings *settings, const int32_t *picks, int32_t begin,
-                     int32_t end, lm_term *term) {
-    job j = {.lights = lights, .settings = settings};
+                     int32_t end, const lm_outputs *out) {
+    job j = {.lights = lights, .settings = settings, .out = out};
     for (int32_t number = begin; number < end; number++) {
         if (!picks[number])
             continue;
@@ -172,6 +231,6 @@ void lm_direct_picks(const lm_texels *tx, const lm_lights *lights,
             add_picks(&j, picks[number], false);
         if (lights->sky.peak_count)
             add_picks(&j, picks[number], true);
-        memcpy(term + (size_t)number * LM_LANES, j.sums, j.block.count * sizeof *term);
+        store(&j, number);
     }
 }

@@ -5,12 +5,15 @@ static uint16_t tag_of(int32_t chart) {
     return (uint16_t)(1 + chart % UINT16_MAX);
 }
 
-lm_status lm_exitance_build(const lm_texels *tx, lm_exitance *exitance) {
+lm_status lm_exitance_build(const lm_texels *tx, int32_t layer_count, lm_exitance *exitance) {
     const lm_scene *scene = tx->scene;
     exitance->texels = tx;
     exitance->mappings = lm_alloc(scene->triangle_count + 1, sizeof(lm_mapping));
-    exitance->pixels = lm_alloc((size_t)tx->page_count * tx->size * tx->size, sizeof(lm_glow));
-    if (!exitance->mappings || !exitance->pixels)
+    size_t pixels = (size_t)tx->page_count * tx->size * tx->size;
+    exitance->pixels = lm_alloc(pixels, sizeof(lm_glow));
+    exitance->layer_count = layer_count;
+    exitance->layers = lm_alloc(pixels * layer_count, sizeof(lm_glow));
+    if (!exitance->mappings || !exitance->pixels || !exitance->layers)
         return LM_NO_MEMORY;
     exitance->mappings[0].tag = -1;
     for (int32_t t = 0; t < scene->triangle_count; t++) {
@@ -29,10 +32,16 @@ lm_status lm_exitance_build(const lm_texels *tx, lm_exitance *exitance) {
 void lm_exitance_release(lm_exitance *exitance) {
     free(exitance->mappings);
     free(exitance->pixels);
+    free(exitance->layers);
 }
 
 static uint16_t narrow(float value) {
     return (uint16_t)(((lm_float_bits){clampf(value, 0, 1e30f)}.bits + (1 << 14)) >> 15);
+}
+
+static lm_glow glow_of(const lm_texel *texel, vec3 light, uint16_t tag) {
+    vec3 radiance = mul(lm_texel_albedo(texel), light);
+    return (lm_glow){{narrow(radiance.x), narrow(radiance.y), narrow(radiance.z)}, tag};
 }
 
 void lm_exitance_set(lm_exitance *exitance, const lm_term *first, const lm_term *second,
@@ -40,9 +49,20 @@ void lm_exitance_set(lm_exitance *exitance, const lm_term *first, const lm_term 
     const lm_texels *tx = exitance->texels;
     for (int32_t i = begin * LM_LANES; i < mini(end * LM_LANES, tx->count); i++) {
         const lm_texel *texel = &tx->texels[i];
-        vec3 radiance = mul(lm_texel_albedo(texel), add(first[i].light, second[i].light));
-        exitance->pixels[texel->pixel] = (lm_glow){
-            {narrow(radiance.x), narrow(radiance.y), narrow(radiance.z)},
-            texel->flags & LM_CUT ? 0 : tag_of(lm_texels_patch(tx, texel->triangle)->chart)};
+        uint16_t tag =
+            texel->flags & LM_CUT ? 0 : tag_of(lm_texels_patch(tx, texel->triangle)->chart);
+        exitance->pixels[texel->pixel] = glow_of(texel, add(first[i].light, second[i].light), tag);
     }
+}
+
+void lm_exitance_set_layers(lm_exitance *exitance, const lm_term *direct, const lm_term *coarse,
+                            const int32_t *cells, const vec3 *shares, int32_t begin, int32_t end) {
+    const lm_texels *tx = exitance->texels;
+    size_t count = exitance->layer_count;
+    for (int32_t i = begin * LM_LANES; i < mini(end * LM_LANES, tx->count); i++)
+        for (size_t k = 0; k < count; k++) {
+            vec3 light = add(direct[i * count + k].light,
+                             mul(coarse[i].light, shares[cells[i] * count + k]));
+            exitance->layers[tx->texels[i].pixel * count + k] = glow_of(&tx->texels[i], light, 0);
+        }
 }

@@ -18,16 +18,23 @@ typedef struct {
     const lm_texels *texels;
     lm_mapping *mappings; /* one that is not plain, then one for each triangle */
     lm_glow *pixels;
+    int32_t layer_count;
+    lm_glow *layers; /* that many for each pixel; their tags are unused */
 } lm_exitance;
 
 /* Fills in a zeroed exitance, all black. The texels must outlive it. Call lm_exitance_release
  * whatever the status. */
-lm_status lm_exitance_build(const lm_texels *texels, lm_exitance *exitance);
+lm_status lm_exitance_build(const lm_texels *texels, int32_t layer_count, lm_exitance *exitance);
 void lm_exitance_release(lm_exitance *exitance);
 
 /* Sets the exitance of blocks [begin, end) from two terms that add up to their light. */
 void lm_exitance_set(lm_exitance *exitance, const lm_term *first, const lm_term *second,
                      int32_t begin, int32_t end);
+
+/* The same for the layers: from those of `direct`, and from `coarse` split as the `shares` of each
+ * texel's cell say. */
+void lm_exitance_set_layers(lm_exitance *exitance, const lm_term *direct, const lm_term *coarse,
+                            const int32_t *cells, const vec3 *shares, int32_t begin, int32_t end);
 
 static inline float lm_widen(uint32_t half) {
     return (lm_float_bits){.bits = half << 15}.number;

@@ -53,7 +53,7 @@ static int32_t texel_at(const lm_texels *tx, const lm_hit *hit) {
 
 lm_path lm_gather_follow(const lm_texels *tx, const lm_lights *lights,
                          const lm_gather_settings *settings, lm_block *block,
-                         const lm_packet *packet, int lane) {
+                         const lm_packet *packet, int lane, lm_split *splits) {
     const lm_scene *scene = tx->scene;
     uint32_t *random = &block->random[lane];
     vec3 origin = lm_packet_origin(packet, lane), normal = lm_lane(&block->normal, lane);
@@ -62,14 +62,17 @@ lm_path lm_gather_follow(const lm_texels *tx, const lm_lights *lights,
     lm_path path = {.texel = -1, .weight = {1, 1, 1}, .distance = INFINITY};
     for (int step = 0, bounces = 0; step < MAX_STEPS; step++) {
         vec3 *sum = bounces ? &path.bounced : &path.direct;
+        lm_split *split = splits && bounces ? splits + 1 : splits;
         if (hit.triangle < 0) {
-            *sum = add(*sum, mul(path.weight, lm_sky_even(&lights->sky, direction)));
+            lm_credit(sum, split, lights->layers.sky,
+                      mul(path.weight, lm_sky_even(&lights->sky, direction)));
             break;
         }
         const lm_material *material = lm_scene_material(scene, hit.triangle);
         if (lm_material_glows(material))
-            *sum = add(*sum, mul(path.weight, lm_lights_glow(lights, origin, normal, direction,
-                                                             &hit, bounces ? 1 : settings->ratio)));
+            lm_credit(sum, split, lm_lights_layer(lights, hit.triangle),
+                      mul(path.weight, lm_lights_glow(lights, origin, normal, direction, &hit,
+                                                      bounces ? 1 : settings->ratio)));
         bool reflects = bounces < settings->bounces && !material->unlit;
         if (lm_material_sheer(material)) {
             lm_surface surface = lm_scene_surface(scene, hit.triangle, hit.at);
@@ -93,8 +96,8 @@ lm_path lm_gather_follow(const lm_texels *tx, const lm_lights *lights,
         origin = lm_scene_origin(scene, hit.triangle,
                                  lm_scene_inset(scene, hit.triangle, hit.at, 0), side);
         path.weight = mul(path.weight, lm_albedo(material, &surface));
-        path.bounced =
-            add(path.bounced, mul(path.weight, lm_lights_estimate(lights, origin, normal, random)));
+        lm_lights_estimate(lights, origin, normal, path.weight, random, &path.bounced,
+                           splits ? splits + 1 : NULL);
         float survival = bounces++ ? largest(path.weight) : 1, u = lm_random(random);
         if (lm_random(random) >= survival)
             break;

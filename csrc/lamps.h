@@ -16,6 +16,7 @@ typedef struct {
     float cos_inner, cos_outer; /* cos_outer < -1 for no cone */
     int falloff;                /* lm_falloff */
     int live;                   /* only its bounces are baked */
+    int layer;
 } lm_lamp;
 
 /* A shadow ray, and the irradiance / pi that it brings if nothing is in its way. */

@@ -197,35 +197,40 @@ vec3 lm_lights_glow(const lm_lights *lights, vec3 origin, vec3 normal, vec3 dire
 }
 
 /* One key lamp, chosen in proportion to the light it would bring. */
-static lm_beam key_beam(const lm_lights *lights, vec3 origin, vec3 normal, uint32_t *random) {
+static lm_beam key_beam(const lm_lights *lights, vec3 origin, vec3 normal, uint32_t *random,
+                        int *layer) {
     lm_beam chosen = {normal, 0, splat(0)};
     float u = lm_random(random), total = 0;
     vec2 disc = lm_disc_point(u, lm_random(random));
     for (const lm_lamp *lamp = lights->lamps; lamp < lights->lamps + lights->key_count; lamp++) {
         lm_beam beam = lm_lamp_beam(lamp, origin, normal, disc);
         total += mean(beam.light);
-        if (lm_random(random) * total < mean(beam.light))
+        if (lm_random(random) * total < mean(beam.light)) {
             chosen = beam;
+            *layer = lamp->layer;
+        }
     }
     if (mean(chosen.light) > 0)
         chosen.light = scale(chosen.light, total / mean(chosen.light));
     return chosen;
 }
 
-vec3 lm_lights_estimate(const lm_lights *lights, vec3 origin, vec3 normal, uint32_t *random) {
-    lm_beam beams[3] = {key_beam(lights, origin, normal, random)};
+void lm_lights_estimate(const lm_lights *lights, vec3 origin, vec3 normal, vec3 weight,
+                        uint32_t *random, vec3 *sum, lm_split *split) {
+    int layers[3] = {0, 0, lights->layers.sky};
+    lm_beam beams[3] = {key_beam(lights, origin, normal, random, &layers[0])};
     float u = lm_random(random), v = lm_random(random);
     if (lights->tree.count) {
         lm_pick pick;
         lm_tree_pick(&lights->tree, origin, normal, u, 1, &pick);
         beams[1] = lm_lights_beam(lights, &pick, v, origin, normal, 1, true);
+        layers[1] = lm_lights_layer(lights, pick.id);
     }
     if (lights->sky.peak_count)
         beams[2] = lm_lights_sky_beam(lights, u, v, normal);
-    vec3 sum = splat(0);
-    for (const lm_beam *beam = beams; beam < beams + 3; beam++)
-        if (largest(beam->light) > 0)
-            sum = add(sum, mul(beam->light,
-                               lm_shadow(lights->scene, origin, beam->direction, beam->reach)));
-    return sum;
+    for (int k = 0; k < 3; k++)
+        if (largest(beams[k].light) > 0) {
+            vec3 passes = lm_shadow(lights->scene, origin, beams[k].direction, beams[k].reach);
+            lm_credit(sum, split, layers[k], mul(weight, mul(beams[k].light, passes)));
+        }
 }

@@ -6,6 +6,7 @@
  * tree there are for each gather ray, and must be the same on both sides. */
 #pragma once
 #include "lamps.h"
+#include "layers.h"
 #include "sky.h"
 #include "trace.h"
 #include "tree.h"
@@ -17,10 +18,18 @@ typedef struct {
     lm_tree tree;   /* ids: a triangle, or -1 - a lamp */
     int32_t *ranks; /* by triangle: its rank in the tree, or -1 */
     lm_sky sky;
+    lm_layers layers;
 } lm_lights;
 
-/* Fills in zeroed `lights`, except the sky. The scene must outlive them. Call lm_lights_release
- * whatever the status. */
+/* The layer of a light, by its id as in the tree. */
+static inline int lm_lights_layer(const lm_lights *lights, int32_t id) {
+    return !lights->layers.count ? 0
+           : id < 0              ? lights->lamps[-1 - id].layer
+                                 : lights->layers.triangles[id];
+}
+
+/* Fills in zeroed `lights`, except the sky and the layers. The scene must outlive them. Call
+ * lm_lights_release whatever the status. */
 lm_status lm_lights_build(const lm_scene *scene, const lm_lamp *lamps, int32_t lamp_count,
                           lm_lights *lights);
 void lm_lights_release(lm_lights *lights);
@@ -36,5 +45,7 @@ lm_beam lm_lights_sky_beam(const lm_lights *lights, float u, float v, vec3 norma
 vec3 lm_lights_glow(const lm_lights *lights, vec3 origin, vec3 normal, vec3 direction,
                     const lm_hit *hit, float ratio);
 
-/* A quick estimate of the irradiance / pi that shadow rays bring to a point, at a ratio of 1. */
-vec3 lm_lights_estimate(const lm_lights *lights, vec3 origin, vec3 normal, uint32_t *random);
+/* Credits `weight` times a quick estimate of the irradiance / pi that shadow rays bring to a point,
+ * at a ratio of 1. */
+void lm_lights_estimate(const lm_lights *lights, vec3 origin, vec3 normal, vec3 weight,
+                        uint32_t *random, vec3 *sum, lm_split *split);

@@ -93,8 +93,9 @@ static void descend(const lm_bounds *node, int32_t lights, vec3 point, vec3 norm
     float share = lights > 1 ? first_share(node, point, normal) : 0;
     if (lights == 1 || share < 0) {
         for (int k = 0; k < count; k++)
-            picks[k] = (lm_pick){node->id, share < 0 ? 0 : state.weight / (float)count,
-                                 state.probability, ((float)k + state.u) / (float)count};
+            picks[k] =
+                (lm_pick){share < 0 ? 0 : node->id, share < 0 ? 0 : state.weight / (float)count,
+                          state.probability, ((float)k + state.u) / (float)count};
         return;
     }
     lm_pick states[2] = {state, state};

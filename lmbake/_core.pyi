@@ -17,6 +17,10 @@ _Links = NDArray[np.uint32]
 _Vector = tuple[float, ...]
 #: Bounces, picks for each ray, occlusion distance, seed.
 _Gather = tuple[int, float, float, int]
+#: A term; with layers, (texels, layers, 4); and perhaps its leans, (texels, 3, 4).
+_Outputs = tuple[_Floats, _Floats | None, _Floats | None]
+#: The texels' direct term, and the cells' found and bounced light, each with an axis of layers.
+_CacheLight = tuple[_Floats | None, _Floats, _Floats]
 
 SceneHandle = NewType("SceneHandle", object)
 LightsHandle = NewType("LightsHandle", object)
@@ -43,9 +47,13 @@ def scene(
     """Borrows the arrays. Materials and textures list the fields of their structs in order."""
 
 def lights(
-    scene: SceneHandle, lamps: tuple[Any, ...], sky: _Floats, /
+    scene: SceneHandle,
+    lamps: tuple[Any, ...],
+    sky: _Floats,
+    layers: tuple[int, int, _Ints | None],
+    /,
 ) -> tuple[LightsHandle, bool]:
-    """Each lamp lists the fields of lm_lamp in order. Also tells whether any light is picked."""
+    """Lamps and layers list the fields of their structs. Also tells whether any light is picked."""
 
 def cast(
     scene: SceneHandle,
@@ -111,7 +119,7 @@ def direct(
     lights: LightsHandle,
     settings: tuple[float, bool, int],
     rays: int | _Ints,
-    term: _Floats,
+    term: _Outputs,
     begin: int,
     end: int,
     /,
@@ -127,9 +135,8 @@ def trace_cache(
     cache: CacheHandle,
     lights: LightsHandle,
     settings: _Gather,
-    direct: _Floats,
-    found: _Floats,
-    bounced: _Floats,
+    total: _CacheLight,
+    layers: _CacheLight,
     room: _Floats,
     begin: int,
     end: int,
@@ -147,9 +154,19 @@ def cache_noise(
 ) -> None:
     """Over blocks of cells."""
 
-def exitance(texels: TexelsHandle, /) -> ExitanceHandle: ...
+def exitance(texels: TexelsHandle, layers: int, /) -> ExitanceHandle: ...
 def set_exitance(
     exitance: ExitanceHandle, first: _Floats, second: _Floats, begin: int, end: int, /
+) -> None: ...
+def set_exitance_layers(
+    exitance: ExitanceHandle,
+    direct: _Floats,
+    coarse: _Floats,
+    cells: _Ints,
+    shares: _Floats,
+    begin: int,
+    end: int,
+    /,
 ) -> None: ...
 def bounce(
     exitance: ExitanceHandle,
@@ -157,8 +174,8 @@ def bounce(
     settings: _Gather,
     rays: _Ints,
     coarse: _Floats,
-    found: _Floats,
-    bounced: _Floats,
+    found: _Outputs,
+    bounced: _Outputs,
     unoccluded: _Floats,
     begin: int,
     end: int,
@@ -179,6 +196,11 @@ def compose(seams: SeamsHandle, values: _Floats, channels: int, /) -> _Floats:
 
 def sides(texels: TexelsHandle, light: _Floats, pages: int, /) -> _Ints:
     """For each texel, the one whose light it shows."""
+
+def mix(
+    total: _Floats, layers: _Floats, colors: _Floats, mixed: _Floats, begin: int, end: int, /
+) -> None:
+    """Over texels."""
 
 def curve_levels() -> _Floats:
     """The luminances at which a curve's table gives its factors."""

@@ -10,9 +10,10 @@ import numpy as np
 from . import _core, curves
 from .arrays import Array
 from .blur import Pass, blur, passes_for
+from .layers import Layers
 from .options import Settings
+from .terms import LIGHT, Terms
 from .texels import Texels
-from .tracing import Terms
 from .workers import Workers
 
 T = TypeVar("T")
@@ -23,12 +24,15 @@ Parts = dict[str, tuple[Any, Any]]
 class Composer:
     """Makes the atlases of some terms for one choice of settings."""
 
-    def __init__(self, texels: Texels, terms: Terms, settings: Settings, made: Parts) -> None:
-        self.texels, self.terms, self.settings, self._made = texels, terms, settings, dict(made)
+    def __init__(
+        self, texels: Texels, terms: Terms, layers: Layers, settings: Settings, made: Parts
+    ) -> None:
+        self.texels, self.terms, self.layers = texels, terms, layers
+        self.settings, self._made = settings, dict(made)
 
     def changed(self, settings: Settings) -> Composer:
         """One for other settings, which starts from the parts that this one has."""
-        return Composer(self.texels, self.terms, settings, self._made)
+        return Composer(self.texels, self.terms, self.layers, settings, self._made)
 
     def _part(self, name: str, key: Any, make: Callable[[], T]) -> T:
         if name not in self._made or self._made[name][0] != key:
@@ -56,30 +60,45 @@ class Composer:
 
         return workers.finish(*(workers.start(make, each) for each in values))
 
-    def blurred(self, names: list[str], workers: Workers) -> dict[str, Array]:
-        """These of the terms `shadowed`, `found` and `bounced`, each blurred by its own amount."""
-        settings, terms, done = self.settings, self.terms, {}
+    def _term(self, name: str, workers: Workers) -> Array:
+        """One of the terms in LIGHT, with its layers mixed."""
+        total = getattr(self.terms, name)
+        if not self.settings.mix:
+            return total
+        layers, mixed = getattr(self.terms, name + "_layers"), self.texels.new_term()
+        colors = self.layers.colors(self.settings.mix)
+        workers.run(_core.mix, len(total), total, layers, colors, mixed, step=16384)
+        return mixed
+
+    def blurred(self, terms: dict[str, Array], workers: Workers) -> dict[str, Array]:
+        """Terms by their names in LIGHT, each blurred by its own amount."""
+        settings = self.settings
+        done: dict[str, Array] = {}
         radii = {
             name: settings.blur_indirect if name == "bounced" else settings.blur_direct
-            for name in names
+            for name in terms
         }
         for radius in dict.fromkeys(radii.values()):
-            alike = [name for name in names if radii[name] == radius]
-            given = [getattr(terms, name) for name in alike]
-            made = blur(self.texels, terms.room, given, passes_for(radius), workers)
+            alike = [name for name in terms if radii[name] == radius]
+            given = [terms[name] for name in alike]
+            made = blur(self.texels, self.terms.room, given, passes_for(radius), workers)
             done |= dict(zip(alike, made, strict=True))
         return done
 
     def _plain(self, workers: Workers) -> tuple[Array, Array]:
         """The direct and the indirect light, at a strength of 1."""
         settings, made = self.settings, self._made
-        keys = {"direct": settings.blur_direct, "indirect": settings.blur_indirect}
+        keys = {
+            "direct": (settings.blur_direct, settings.mix),
+            "indirect": (settings.blur_indirect, settings.mix),
+        }
         # The two parts of direct light stay apart, so that the sky's noise is no licence to blur
         # the sun's shadows.
         sources = {"direct": ["shadowed", "found"], "indirect": ["bounced"]}
         stale = [name for name in keys if name not in made or made[name][0] != keys[name]]
         with workers.stage("blur"):
-            terms = self.blurred([term for name in stale for term in sources[name]], workers)
+            given = {term: self._term(term, workers) for name in stale for term in sources[name]}
+            terms = self.blurred(given, workers)
             if "found" in terms:
                 terms["shadowed"] = terms["shadowed"] + terms.pop("found")
         with workers.stage("compose"):
@@ -99,26 +118,38 @@ class Composer:
 
         return self._part("occlusion", radius, make)
 
+    def _graded(self, direct: Array, indirect: Array, workers: Workers) -> tuple[Array, Array]:
+        """The two with their strengths, ambient occlusion and exposure."""
+        settings = self.settings
+        gain = 2**settings.exposure
+        strength: Any = gain * settings.indirect_strength
+        if settings.ao_strength:
+            closed = 1 - self.occlusion(workers)[..., None]
+            strength = strength * (1 - settings.ao_strength * closed)
+        return _scaled(direct, gain * settings.direct_strength), _scaled(indirect, strength)
+
     def light(self, workers: Workers) -> tuple[Array, Array]:
         """Direct and indirect light, (atlases, size, size, 3), with all settings applied."""
-        settings, (direct, indirect) = self.settings, self._plain(workers)
+        settings, plain = self.settings, self._plain(workers)
         with workers.stage("compose"):
-            gain = 2**settings.exposure
-            direct = _scaled(direct, gain * settings.direct_strength)
-            strength: Any = gain * settings.indirect_strength
-            if settings.ao_strength:
-                closed = 1 - self.occlusion(workers)[..., None]
-                strength = strength * (1 - settings.ao_strength * closed)
-            indirect = _scaled(indirect, strength)
+            direct, indirect = self._graded(*plain, workers)
             if settings.shadow_contrast or settings.curve:
                 factors = _curved(direct + indirect, settings, workers)
                 direct, indirect = direct * factors, indirect * factors
         return direct, indirect
 
+    def layer(self, number: int, workers: Workers) -> Array:
+        """(atlases, size, size, 3): one layer's light, with all settings but `mix` and curves."""
+        given = {name: getattr(self.terms, name + "_layers")[:, number].copy() for name in LIGHT}
+        terms = self.blurred(given, workers)
+        plain = self.atlases([terms["shadowed"] + terms["found"], terms["bounced"]], 3, workers)
+        direct, indirect = self._graded(plain[0], plain[1], workers)
+        return direct + indirect
+
     def noise(self, workers: Workers) -> Array:
         """(atlases, size, size): the standard error of the light, before any curve."""
         settings = self.settings
-        terms = self.blurred(["shadowed", "found", "bounced"], workers)
+        terms = self.blurred({name: self._term(name, workers) for name in LIGHT}, workers)
         direct = terms["shadowed"][:, 3:] + terms["found"][:, 3:]
         variance = direct * _noise_weight(settings.blur_direct, settings.direct_strength)
         bounced = terms["bounced"][:, 3:]

@@ -12,6 +12,7 @@ import numpy as np
 from . import _core, images
 from .arrays import Array, sphere_points
 from .lamps import Lamp, PointLight, SpotLight, Sun
+from .layers import Layers, sort_sources
 from .options import Settings
 from .scene import Scene, panorama
 from .summary import Remarks
@@ -37,6 +38,7 @@ class Lights(NamedTuple):
     has_picks: bool
     #: Whether some lamps are baked only for their bounces.
     has_live: bool
+    layers: Layers
 
 
 @dataclass(frozen=True)
@@ -47,12 +49,30 @@ class Lighting:
     sky: Array
     #: What the scene's glTF lamps were multiplied by.
     factor: float
+    #: Pairs of a layer's name and a pattern of the sources in it.
+    layers: tuple[tuple[str, str], ...] = ()
 
     def for_core(self, world: World, workers: Workers) -> Lights:
         """The core's list of all that gives light."""
-        lamps = tuple(_core_lamp(lamp, world.centre) for lamp in self.lamps)
-        handle, has_picks = workers.call(_core.lights, world.tracer(workers), lamps, self.sky)
-        return Lights(handle, has_picks, any(lamp.mode == "indirect" for lamp in self.lamps))
+        layers = sort_sources(self.layers, self.lamps, self.sky, world)
+        lamps = tuple(
+            (*_core_lamp(lamp, world.centre), layer)
+            for lamp, layer in zip(self.lamps, layers.lamps, strict=True)
+        )
+        split = len(layers.names), layers.sky, layers.triangles
+        made = workers.call(_core.lights, world.tracer(workers), lamps, self.sky, split)
+        return Lights(*made, any(lamp.mode == "indirect" for lamp in self.lamps), layers)
+
+    def mixed(self, layers: Layers, mix: tuple[tuple[str, tuple[float, ...]], ...]) -> Lighting:
+        """The lamps and the sky in the colours of their layers."""
+        if not mix:
+            return self
+        colors = layers.colors(mix)
+        lamps = [
+            replace(lamp, color=lamp.color * colors[layer])
+            for lamp, layer in zip(self.lamps, layers.lamps, strict=True)
+        ]
+        return replace(self, lamps=lamps, sky=self.sky * colors[layers.sky])
 
 
 def _core_lamp(lamp: Lamp, centre: Array) -> tuple[Any, ...]:
@@ -155,4 +175,4 @@ def arrange(
             "The scene has no light, so it gets daylight; --sky or --sun replaces it."
         )
         sky, lamps = panorama(DAYLIGHT_SKY), [_added_sun(DAYLIGHT_SUN, settings, DAYLIGHT_COLOR)]
-    return Lighting(lamps, BLACK if sky is None else sky, factor)
+    return Lighting(lamps, BLACK if sky is None else sky, factor, settings.layers)

@@ -116,6 +116,11 @@ class Settings:
     light_units: str = _option(
         "auto", "blender divides lamps by 683, to undo Blender's default export; gltf does not",
         choices=("auto", "gltf", "blender"))  # fmt: skip
+    layers: tuple[tuple[str, str], ...] = _option(
+        (), "Bake the lamps and emitters that match, or the sun or sky, as a layer of their own",
+        values.layers, metavar="NAME=PATTERN", repeated=True)  # fmt: skip
+    directional: bool = _option(
+        False, "Also bake three maps by which a shader lights normal maps", switch)  # fmt: skip
     exclude: tuple[str, ...] = _option(
         (), "Objects that cast shadows but get no lightmap",
         patterns, metavar="PATTERN", repeated=True)  # fmt: skip
@@ -136,6 +141,9 @@ class Settings:
     ao_strength: float = _option(
         0.0, "How much ambient occlusion darkens indirect light", float, 0, 1,
         metavar="S", step="compose")  # fmt: skip
+    mix: tuple[tuple[str, tuple[float, ...]], ...] = _option(
+        (), "Multiply a layer's light, bounces included, by a factor or a colour",
+        values.mix, metavar="NAME=R,G,B", step="compose", repeated=True)  # fmt: skip
     blur_direct: float | None = _option(
         None, "Blur of direct light in texels; 0 for none (default: adapts to the noise)",
         float, 0, 64, metavar="R", step="compose")  # fmt: skip
@@ -190,6 +198,10 @@ class Settings:
                 object.__setattr__(self, item.name, OPTIONS[item.name].checked(value))
             except ValueError as error:
                 raise BakeError(f"{item.name} {error}, not {value!r}") from None
+        names = dict(self.layers) | ({values.REST: ""} if self.layers else {})
+        for name in dict(self.mix).keys() - names.keys():
+            known = f"the layers are {', '.join(names)}" if names else "the bake has no layers"
+            raise BakeError(f"mix names the layer {name!r}, but {known}")
 
     def changed(self, steps: tuple[str, ...], options: dict[str, Any]) -> "Settings":
         """A copy with new values for options that belong to these steps."""

@@ -22,8 +22,9 @@ from .probes.methods import ProbeMethods
 from .progress import shown
 from .scene import Scene
 from .summary import Remarks, Summary
+from .terms import Terms
 from .texels import Texels
-from .tracing import Terms, trace
+from .tracing import trace
 from .workers import Progress, Workers
 from .world import World
 
@@ -78,7 +79,9 @@ class Result(ProbeMethods, NotebookMethods):
         composer: Composer | None = None,
     ) -> None:
         self._stage, self._terms = stage, terms
-        self._composer = composer or Composer(stage.texels, terms, settings, {})
+        self._composer = composer or Composer(
+            stage.texels, terms, stage.lights.layers, settings, {}
+        )
         direct, indirect = self._composer.light(workers)
         self.scene = stage.scene
         self.settings = settings
@@ -107,6 +110,23 @@ class Result(ProbeMethods, NotebookMethods):
         """
         with Workers(self.settings.threads) as workers:
             return self._composer.noise(workers)
+
+    @cached_property
+    def layers(self) -> dict[str, Array]:
+        """Each light layer by name, as (atlases, height, width, 3); none for a plain bake.
+
+        They have all settings applied but `mix` and the curves, without which they add up to
+        `lightmap`.
+        """
+        with Workers(self.settings.threads) as workers:
+            names = enumerate(self.layer_colors)
+            return {name: self._composer.layer(number, workers) for number, name in names}
+
+    @property
+    def layer_colors(self) -> dict[str, tuple[float, ...]]:
+        """The RGB factor that `mix` gives each light layer, by name."""
+        given = dict(self.settings.mix)
+        return {name: given.get(name, (1.0, 1.0, 1.0)) for name in self._stage.lights.layers.names}
 
     @property
     def size(self) -> int:
@@ -219,7 +239,8 @@ class Result(ProbeMethods, NotebookMethods):
 
     def _view(self, workers: Workers) -> View:
         stage, gain = self._stage, 2**self.settings.exposure
-        return View(stage.texels, self.lightmap, stage.lighting, gain, workers)
+        lighting = stage.lighting.mixed(stage.lights.layers, self.settings.mix)
+        return View(stage.texels, self.lightmap, lighting, gain, workers)
 
     def save(self, path: files.PathLike, **options: Any) -> None:
         """Write the scene with its lightmap as `.glb` or `.gltf`.
@@ -241,10 +262,11 @@ class Result(ProbeMethods, NotebookMethods):
     def save_maps(self, folder: files.PathLike) -> None:
         """Write `lightmap`, `direct`, `indirect` and `ao` into a folder, as `.hdr` and sRGB PNG.
 
-        With several atlases the names end in `_0`, `_1` and so on.
+        A light layer is `layer_NAME`. With several atlases the names end in `_0`, `_1` and so on.
         """
         maps = {"lightmap": self.lightmap, "direct": self.direct, "indirect": self.indirect}
         maps["ao"] = np.broadcast_to(self.ao[..., None], self.lightmap.shape)
+        maps |= {f"layer_{name}": atlases for name, atlases in self.layers.items()}
 
         def write(name: str, pixels: Array, form: images.Format) -> None:
             files.write(Path(folder, f"{name}.{form.name.lower()}"), [images.encode(pixels, form)])

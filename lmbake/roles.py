@@ -1,6 +1,5 @@
 """What takes part in a bake, and what gets a lightmap."""
 
-import re
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
@@ -18,18 +17,20 @@ from .world import World, flatten
 ROUND_SIDES = 12
 
 
+def names_of(item: Object) -> tuple[str, ...]:
+    """The names that an object answers to."""
+    return item.name, item.mesh.name, *item.aliases
+
+
+def matches(names: tuple[str, ...], pattern: str) -> bool:
+    """Whether a pattern matches one of the names. "Wall [2]" may be meant as it stands."""
+    wild = "*" in pattern or "?" in pattern or "[" in pattern
+    return pattern in names or (wild and any(fnmatchcase(name, pattern) for name in names))
+
+
 def matching(objects: list[Object], pattern: str, remarks: Remarks) -> list[int]:
     """The numbers of the objects that a name pattern matches."""
-    # Names such as "Wall [2]" are meant as they stand.
-    wild = re.search(r"[*?[]", pattern)
-    found = [
-        number
-        for number, item in enumerate(objects)
-        if any(
-            name == pattern or (wild and fnmatchcase(name, pattern))
-            for name in (item.name, item.mesh.name, *item.aliases)
-        )
-    ]
+    found = [number for number, item in enumerate(objects) if matches(names_of(item), pattern)]
     if not found:
         remarks.warnings.append(f"No object matches the pattern {pattern!r}.")
     return found

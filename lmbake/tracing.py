@@ -5,7 +5,7 @@ The coarse level also tells how noisy each place is, and so how many rays it get
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from .arrays import Array
 from .blur import Pass, blur
 from .lighting import Lights
 from .options import PRESETS, Settings
+from .terms import Terms
 from .texels import Texels, blocks
 from .workers import Workers
 
@@ -29,42 +30,33 @@ TRIAL_PICKS = 4
 PICK_RATIO = 0.5
 
 
-@dataclass(frozen=True)
-class Terms:
-    """The light at each texel, not blurred."""
+class _Term(NamedTuple):
+    """A term, and if the bake has them its layers and leans, as the kernels write them."""
 
-    #: Direct light that shadow rays bring, and that gather rays find.
-    shadowed: Array
-    found: Array
-    bounced: Array
-    #: The share of gather rays that meet nothing near, in one column.
-    unoccluded: Array
-    #: How many gather rays it had, and how many texels away what they meet is.
-    rays: Array
+    total: Array
+    layers: Array | None
+    leans: Array | None
+
+    def plus(self, other: _Term) -> _Term:
+        sums: Any = (None if a is None else a + b for a, b in zip(self, other, strict=True))
+        return _Term(*sums)
+
+
+class _Coarse(NamedTuple):
+    """What the coarse level tells of each texel."""
+
+    #: The term that gather rays bring it.
+    light: Array
     room: Array
-    #: How many traces were added up; each takes its own random numbers.
-    traces: int = 1
+    cells: Array
+    #: For each cell, (layers, 3): the share of that light which each layer has.
+    shares: Array | None
 
-    @property
-    def mean_rays(self) -> int:
-        """Gather rays for the average texel."""
-        return round(float(self.rays.mean()))
 
-    def __add__(self, other: Terms) -> Terms:
-        # One large stratified set is worth more than its rays in small ones.
-        weights = self.rays**budget.CONVERGENCE, other.rays**budget.CONVERGENCE
-        share = weights[1] / (weights[0] + weights[1])
-        # Variances, in the last column, go with the square of the weight.
-        own, new = (np.stack([w, w, w, w * w], 1) for w in (1 - share, share))
-        return Terms(
-            self.shadowed * own + other.shadowed * new,
-            self.found * own + other.found * new,
-            self.bounced * own + other.bounced * new,
-            self.unoccluded * own[:, :1] + other.unoccluded * new[:, :1],
-            self.rays + other.rays,
-            self.room,
-            self.traces + other.traces,
-        )
+def _shares(layers: Array) -> Array:
+    """Each layer's share of a cell's light. A black cell's go by the whole scene's."""
+    layers = layers + (1e-6 * layers.mean(0, dtype=float)).astype(np.float32)
+    return layers / layers.sum(1, keepdims=True).clip(1e-37)
 
 
 def _solve(
@@ -92,14 +84,23 @@ class _Trace:
         self.seed, self.workers = seed, workers
         self.blocks, self.preset = blocks(texels.count), PRESETS[settings.quality]
         self.bounces = MOST_BOUNCES if settings.bounces is None else settings.bounces
+        self.layers = len(lights.layers.names)
         self.coarse_rays = max(self.preset.coarse_rays, min(settings.rays or 0, 256))
 
     def each_block(self, rays: int) -> Array:
         return np.full(self.blocks, rays, np.int32)
 
-    def direct(self, rays: int | Array, with_live: bool, term: Array | None = None) -> Array:
+    def new_term(self, leans: bool) -> _Term:
+        count = self.texels.count
+        return _Term(
+            self.texels.new_term(),
+            np.empty((count, self.layers, 4), np.float32) if self.layers else None,
+            np.empty((count, 3, 4), np.float32) if leans and self.settings.directional else None,
+        )
+
+    def direct(self, rays: int | Array, with_live: bool, term: _Term | None = None) -> _Term:
         """The key lamps' light for a number of rays; the rest's for a number for each block."""
-        term = self.texels.new_term() if term is None else term
+        term = term or self.new_term(leans=True)
         sampling = PICK_RATIO, with_live, self.seed
         self.workers.run(
             _core.direct, self.blocks, self.texels.handle, self.lights.handle, sampling, rays, term
@@ -109,56 +110,49 @@ class _Trace:
     def gathering(self, bounces: int) -> tuple[int, float, float, int]:
         return bounces, PICK_RATIO, self.settings.ao_distance, self.seed
 
-    def coarse(self, direct: Array) -> tuple[Array, Array]:
-        """For each texel: the light that gather rays bring it, with its variance; and its room."""
+    def coarse(self, direct: _Term) -> _Coarse:
         texels, workers = self.texels, self.workers
         size = max(CELL_TEXELS, texels.count // MOST_CELLS)
         cache, count, cells = workers.call(
             _core.cache, texels.handle, texels.links, size, self.coarse_rays
         )
-        found, bounced = np.empty((2, count, 3), np.float32)
+        total = direct.total[:, None], *np.empty((2, count, 1, 3), np.float32)
+        layers = direct.layers, *np.empty((2, count, self.layers, 3), np.float32)
         room, variance = np.empty((2, count), np.float32)
         gathering = self.gathering(max(self.bounces - 1, min(self.bounces, 1)))
         workers.run(
-            _core.trace_cache,
-            blocks(count),
-            cache,
-            self.lights.handle,
-            gathering,
-            direct,
-            found,
-            bounced,
+            _core.trace_cache, blocks(count), cache, self.lights.handle, gathering, total, layers,
             room,
-        )
-        light = _solve(cache, found, bounced, self.bounces, workers)
+        )  # fmt: skip
+        light = _solve(cache, total[1], total[2], self.bounces, workers)[:, 0]
         workers.run(_core.cache_noise, blocks(count), cache, light, variance, step=128)
+        shares = None
+        if self.layers:
+            shares = _shares(_solve(cache, layers[1], layers[2], self.bounces, workers))
         room, spread = room.take(cells), np.column_stack([light, variance]).take(cells, axis=0)
         level = round(np.log2(size) / 2)
-        near, wide = (
-            [Pass(level - 1, least_room=2 ** (level + 2))],
-            [Pass(level + 1, least_room=2 ** (level + 2))],
-        )
+        near, wide = ([Pass(level + step, least_room=2 ** (level + 2))] for step in (-1, 1))
         spread = blur(texels, room, [spread], near, workers)[0]
         # Few rays may miss a small window in many cells running, and so see no noise there.
         spread[:, 3] = blur(texels, room, [spread], wide, workers)[0][:, 3]
-        return spread, room
+        return _Coarse(spread, room, cells, shares)
 
-    def gather(self, direct: Array, coarse: Array, rays: Array) -> tuple[Array, Array, Array]:
-        workers, count = self.workers, self.texels.count
-        exitance = workers.call(_core.exitance, self.texels.handle)
-        workers.run(_core.set_exitance, self.blocks, exitance, direct, coarse, step=2048)
-        outputs = self.texels.new_term(), self.texels.new_term(), np.empty(count, np.float32)
+    def gather(self, direct: _Term, coarse: _Coarse, rays: Array) -> tuple[_Term, _Term, Array]:
+        workers = self.workers
+        exitance = workers.call(_core.exitance, self.texels.handle, self.layers)
         workers.run(
-            _core.bounce,
-            self.blocks,
-            exitance,
-            self.lights.handle,
-            self.gathering(self.bounces),
-            rays,
-            coarse,
-            *outputs,
+            _core.set_exitance, self.blocks, exitance, direct.total, coarse.light, step=2048
         )
-        return outputs[0], outputs[1], outputs[2][:, None]
+        if self.layers:
+            split = direct.layers, coarse.light, coarse.cells, coarse.shares
+            workers.run(_core.set_exitance_layers, self.blocks, exitance, *split, step=256)
+        found, bounced = self.new_term(leans=False), self.new_term(leans=True)
+        unoccluded = np.empty(self.texels.count, np.float32)
+        workers.run(
+            _core.bounce, self.blocks, exitance, self.lights.handle, self.gathering(self.bounces),
+            rays, coarse.light, found, bounced, unoccluded,
+        )  # fmt: skip
+        return found, bounced, unoccluded[:, None]
 
 
 def trace(texels: Texels, lights: Lights, settings: Settings, seed: int, workers: Workers) -> Terms:
@@ -169,26 +163,28 @@ def trace(texels: Texels, lights: Lights, settings: Settings, seed: int, workers
     with workers.stage("direct"):
         direct = lamps = job.direct(lamp_rays, True)
         if lights.has_picks:
-            direct = lamps + (picked := job.direct(picks, True))
+            direct = lamps.plus(picked := job.direct(picks, True))
     with workers.stage("bounce"):
-        coarse, room = job.coarse(direct)
-        level = budget.levels(direct, coarse)
+        coarse = job.coarse(direct)
+        level, room = budget.levels(direct.total, coarse.light), coarse.room
     with workers.stage("direct"):
         if lights.has_picks and not settings.direct_rays:
-            spread = blur(texels, room, [picked], [Pass(1)], workers)[0]
+            spread = blur(texels, room, [picked.total], [Pass(1)], workers)[0]
             more = budget.picks(spread[:, 3], level, TRIAL_PICKS, job.preset)
-            direct, picks = lamps + job.direct(more, True, picked), np.maximum(more, picks)
+            direct, picks = lamps.plus(job.direct(more, True, picked)), np.maximum(more, picks)
         shadowed = direct
         if lights.has_live:
-            shadowed = job.direct(lamp_rays, False) + (
-                job.direct(picks, False) if lights.has_picks else 0
-            )
+            shadowed = job.direct(lamp_rays, False)
+            if lights.has_picks:
+                shadowed = shadowed.plus(job.direct(picks, False))
     with workers.stage("bounce"):
         if settings.rays:
             rays = job.each_block(settings.rays)
         else:
-            rays = budget.gather_rays(coarse[:, 3], level, room, job.coarse_rays, job.preset)
-        gathered = job.gather(direct, coarse, rays)
+            rays = budget.gather_rays(coarse.light[:, 3], level, room, job.coarse_rays, job.preset)
+        found, bounced, unoccluded = job.gather(direct, coarse, rays)
     return Terms(
-        shadowed, *gathered, np.repeat(rays.astype(np.float32), _core.LANES)[: texels.count], room
-    )
+        shadowed.total, found.total, bounced.total, unoccluded,
+        np.repeat(rays.astype(np.float32), _core.LANES)[: texels.count], room, 1,
+        shadowed.layers, found.layers, bounced.layers, shadowed.leans, bounced.leans,
+    )  # fmt: skip

@@ -15,6 +15,9 @@ from .errors import MAX_VALUE
 
 LEAST_TEXEL_SCALE, MOST_TEXEL_SCALE = 0.01, 100
 MOST_CURVE_POINTS = 256
+MOST_LAYERS = 15
+#: The layer of the sources that no pattern matches.
+REST = "rest"
 
 
 def _numbers(value: Any) -> tuple[float, ...]:
@@ -93,6 +96,13 @@ def layers(value: Any) -> tuple[tuple[str, str], ...]:
         raise ValueError("must have names of up to 64 letters, digits, spaces, - and _")
     if not all(patterns(given) for _, given in found):
         raise ValueError("must give each layer a pattern")
+    names = {name for name, _ in found} | {REST}
+    if len(names) > MOST_LAYERS + 1:
+        raise ValueError(f"must be at most {MOST_LAYERS}")
+    if len({name.casefold() for name in names}) < len(names):
+        raise ValueError(
+            f"must have names that differ from each other and {REST} in more than case"
+        )
     return tuple((name, pattern) for name, given in found for pattern in patterns(given))
 
 

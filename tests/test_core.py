@@ -11,6 +11,7 @@ POSITIONS = np.eye(3, dtype=np.float32)
 TRIANGLES = np.array([(0, 1, 2)], np.int32)
 ZERO = np.zeros(1, np.int32)
 PLACES = np.array([[(1, 1), (30, 1), (1, 30)]], np.float32)
+PLAIN = 0, 0, None
 SKY = np.ones((1, 1, 3), np.float32)
 
 
@@ -49,8 +50,9 @@ def term(count):
             "texture",
         ),
         (lambda: scene(textures=((np.zeros((0, 1, 4), np.uint8), 0, 0),)), ValueError, "texture"),
-        (lambda: _core.lights(scene(), (), -SKY), ValueError, "sky"),
-        (lambda: _core.lights(None, (), SKY), TypeError, "handle"),
+        (lambda: _core.lights(scene(), (), -SKY, PLAIN), ValueError, "sky"),
+        (lambda: _core.lights(scene(), (), SKY, (2, 0, ZERO + 2)), ValueError, "triangle_layers"),
+        (lambda: _core.lights(None, (), SKY, PLAIN), TypeError, "handle"),
         (lambda: _core.texels(scene(), PLACES, ZERO + 1, 32, 1), ValueError, "pages"),
         (lambda: _core.texels(scene(), PLACES * np.inf, ZERO, 32, 1), ValueError, "places"),
         (lambda: _core.texels(scene(), PLACES, ZERO, 16384, 100), ValueError, "page_count"),
@@ -58,7 +60,13 @@ def term(count):
         (lambda: _core.place(scene(), 0, 0), TypeError, "handle"),
         (
             lambda: _core.direct(
-                texels()[0], _core.lights(scene(), (), SKY)[0], (1, True, 0), 1, term(1), 0, 0
+                texels()[0],
+                _core.lights(scene(), (), SKY, PLAIN)[0],
+                (1, True, 0),
+                1,
+                (term(1), None, None),
+                0,
+                0,
             ),
             ValueError,
             "different scenes",
@@ -103,11 +111,11 @@ def test_any_split_of_the_range_gives_the_same_bytes():
     handle, count = _core.texels(world, PLACES, ZERO, 32, 1)
     blocks = -(-count // _core.LANES)
     _core.place(handle, 0, blocks)
-    lamp = (False, (1, 1, 1), (0, -1, 0), (1, 1, 1), 0.3, 0, 2, -1.5, -2, 0, False)
-    lights, whole, parts = _core.lights(world, (lamp,), SKY)[0], term(count), term(count)
-    _core.direct(handle, lights, (1, True, 0), 8, whole, 0, blocks)
+    lamp = (False, (1, 1, 1), (0, -1, 0), (1, 1, 1), 0.3, 0, 2, -1.5, -2, 0, False, 0)
+    lights, whole, parts = _core.lights(world, (lamp,), SKY, PLAIN)[0], term(count), term(count)
+    _core.direct(handle, lights, (1, True, 0), 8, (whole, None, None), 0, blocks)
     for block in reversed(range(blocks)):
-        _core.direct(handle, lights, (1, True, 0), 8, parts, block, block + 1)
+        _core.direct(handle, lights, (1, True, 0), 8, (parts, None, None), block, block + 1)
     assert whole[:, 0].all()
     assert_array_equal(parts, whole)
 

@@ -3,6 +3,7 @@
 
 #include "../compose.h"
 #include "../curve.h"
+#include "../layers.h"
 #include "../preview.h"
 #include "../seams.h"
 
@@ -41,6 +42,23 @@ static PyObject *sides(PyObject *self, PyObject *args) {
     if (shown)
         WITHOUT_GIL(lm_compose_sides(tx, in, pages, DATA(shown)));
     return shown;
+}
+
+static PyObject *mix(PyObject *self, PyObject *args) {
+    PyObject *total, *layers, *colors, *mixed;
+    int begin, end;
+    if (!PyArg_ParseTuple(args, "OOOOii", &total, &layers, &colors, &mixed, &begin, &end))
+        return NULL;
+    int32_t count = extent(total, 0), layer_count = extent(colors, 0);
+    const lm_term *whole = ARRAY(total, FLOAT32, READ, count, 4);
+    const lm_term *parts = ARRAY(layers, FLOAT32, READ, count, layer_count, 4);
+    const vec3 *tints = ARRAY(colors, FLOAT32, FINITE, layer_count, 3);
+    lm_term *out = ARRAY(mixed, FLOAT32, WRITTEN, count, 4);
+    check_range(begin, end, count);
+    if (PyErr_Occurred())
+        return NULL;
+    WITHOUT_GIL(lm_layers_mix(whole, parts, tints, layer_count, begin, end, out));
+    Py_RETURN_NONE;
 }
 
 static PyObject *curve_levels(PyObject *self, PyObject *unused) {
@@ -100,7 +118,10 @@ static PyObject *preview(PyObject *self, PyObject *args) {
     Py_RETURN_NONE;
 }
 
-PyMethodDef image_methods[] = {
-    {"compose", compose, METH_VARARGS, NULL},          {"sides", sides, METH_VARARGS, NULL},
-    {"curve_levels", curve_levels, METH_NOARGS, NULL}, {"curve", curve, METH_VARARGS, NULL},
-    {"preview", preview, METH_VARARGS, NULL},          {NULL, NULL, 0, NULL}};
+PyMethodDef image_methods[] = {{"compose", compose, METH_VARARGS, NULL},
+                               {"sides", sides, METH_VARARGS, NULL},
+                               {"mix", mix, METH_VARARGS, NULL},
+                               {"curve_levels", curve_levels, METH_NOARGS, NULL},
+                               {"curve", curve, METH_VARARGS, NULL},
+                               {"preview", preview, METH_VARARGS, NULL},
+                               {NULL, NULL, 0, NULL}};

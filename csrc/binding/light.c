@@ -29,6 +29,23 @@ static const int32_t *ray_counts(PyObject *rays, const lm_texels *tx, int least,
     return counts;
 }
 
+/* An array of `layers` items of `width` floats for each of `count`; NULL without layers. */
+static void *layered(PyObject *array, int flags, int32_t count, int layers, int width) {
+    return layers ? ARRAY(array, FLOAT32, flags, count, layers, width) : NULL;
+}
+
+/* From a tuple of the total, the layers and the leans. */
+static lm_outputs outputs_for(PyObject *tuple, const lm_texels *tx, const lm_lights *lights) {
+    PyObject *term, *layers, *leans;
+    lm_outputs out = {0};
+    if (!PyErr_Occurred() && PyArg_Parse(tuple, "(OOO)", &term, &layers, &leans)) {
+        out.total = ARRAY(term, FLOAT32, WRITTEN, tx->count, 4);
+        out.layers = layered(layers, WRITTEN, tx->count, lights->layers.count, 4);
+        out.leans = ARRAY(leans, FLOAT32, WRITTEN | OR_NONE, tx->count, 3, 4);
+    }
+    return out;
+}
+
 static PyObject *direct(PyObject *self, PyObject *args) {
     PyObject *texels, *lights, *rays, *term;
     lm_direct_settings s;
@@ -40,17 +57,17 @@ static PyObject *direct(PyObject *self, PyObject *args) {
     if (!tx)
         return NULL;
     const lm_lights *l = lights_for(tx, lights);
-    lm_term *out = ARRAY(term, FLOAT32, WRITTEN, tx->count, 4);
+    lm_outputs out = outputs_for(term, tx, l);
     if (!PyErr_Occurred() && PyLong_Check(rays)) {
         long each = PyLong_AsLong(rays);
         check_between("rays", each, 1, LM_MOST_RAYS + 1);
         check_blocks(begin, end, tx->count);
         if (!PyErr_Occurred())
-            WITHOUT_GIL(lm_direct_lamps(tx, l, &s, (int32_t)each, begin, end, out));
+            WITHOUT_GIL(lm_direct_lamps(tx, l, &s, (int32_t)each, begin, end, &out));
     } else {
         const int32_t *picks = ray_counts(rays, tx, 0, begin, end);
         if (!PyErr_Occurred())
-            WITHOUT_GIL(lm_direct_picks(tx, l, &s, picks, begin, end, out));
+            WITHOUT_GIL(lm_direct_picks(tx, l, &s, picks, begin, end, &out));
     }
     return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
 }
@@ -83,25 +100,36 @@ static PyObject *cache(PyObject *self, PyObject *args) {
     return Py_BuildValue("NiN", handle, made->count, cells);
 }
 
+/* From a tuple of the direct, found and bounced light, each with an axis of `layers`. */
+static lm_cache_light cache_light(PyObject *tuple, const lm_cache *c, int layers) {
+    PyObject *direct, *found, *bounced;
+    lm_cache_light light = {0};
+    if (layers && !PyErr_Occurred() && PyArg_Parse(tuple, "(OOO)", &direct, &found, &bounced)) {
+        light.direct = layered(direct, READ, c->texels->count, layers, 4);
+        light.found = layered(found, WRITTEN, c->count, layers, 3);
+        light.bounced = layered(bounced, WRITTEN, c->count, layers, 3);
+    }
+    return light;
+}
+
 static PyObject *trace_cache(PyObject *self, PyObject *args) {
-    PyObject *cache, *lights, *direct, *found, *bounced, *room;
+    PyObject *cache, *lights, *total, *layers, *room;
     lm_gather_settings s;
     int begin, end;
-    if (!PyArg_ParseTuple(args, "OOO&OOOOii", &cache, &lights, read_gather_settings, &s, &direct,
-                          &found, &bounced, &room, &begin, &end))
+    if (!PyArg_ParseTuple(args, "OOO&OOOii", &cache, &lights, read_gather_settings, &s, &total,
+                          &layers, &room, &begin, &end))
         return NULL;
     lm_cache *c = handle_data(cache, "cache");
-    if (!c)
+    const lm_lights *l = c ? lights_for(c->texels, lights) : NULL;
+    if (!l)
         return NULL;
-    const lm_lights *l = lights_for(c->texels, lights);
-    const lm_term *in = ARRAY(direct, FLOAT32, READ, c->texels->count, 4);
-    vec3 *first = ARRAY(found, FLOAT32, WRITTEN, c->count, 3);
-    vec3 *second = ARRAY(bounced, FLOAT32, WRITTEN, c->count, 3);
-    float *third = ARRAY(room, FLOAT32, WRITTEN, c->count);
+    lm_cache_light whole = cache_light(total, c, 1),
+                   parts = cache_light(layers, c, l->layers.count);
+    float *rooms = ARRAY(room, FLOAT32, WRITTEN, c->count);
     check_blocks(begin, end, c->count);
     if (PyErr_Occurred())
         return NULL;
-    WITHOUT_GIL(lm_cache_trace(c, l, &s, in, begin, end, first, second, third));
+    WITHOUT_GIL(lm_cache_trace(c, l, &s, &whole, &parts, begin, end, rooms));
     Py_RETURN_NONE;
 }
 
@@ -113,12 +141,13 @@ static PyObject *bounce_cache(PyObject *self, PyObject *args) {
     const lm_cache *c = handle_data(cache, "cache");
     if (!c)
         return NULL;
-    const vec3 *in = ARRAY(light, FLOAT32, READ, c->count, 3);
-    vec3 *out = ARRAY(bounced, FLOAT32, WRITTEN, c->count, 3);
+    int32_t layers = extent(light, 1);
+    const vec3 *in = ARRAY(light, FLOAT32, READ, c->count, layers, 3);
+    vec3 *out = ARRAY(bounced, FLOAT32, WRITTEN, c->count, layers, 3);
     check_blocks(begin, end, c->count);
     if (PyErr_Occurred())
         return NULL;
-    WITHOUT_GIL(lm_cache_bounce(c, in, begin, end, out));
+    WITHOUT_GIL(lm_cache_bounce(c, in, layers, begin, end, out));
     Py_RETURN_NONE;
 }
 
@@ -143,14 +172,19 @@ static void release_exitance(void *data) {
     lm_exitance_release(data);
 }
 
-static PyObject *exitance(PyObject *self, PyObject *texels) {
+static PyObject *exitance(PyObject *self, PyObject *args) {
+    PyObject *texels;
+    int layers;
+    if (!PyArg_ParseTuple(args, "Oi", &texels, &layers))
+        return NULL;
     const lm_texels *tx = handle_data(texels, "texels");
+    check_between("layers", layers, 0, LM_MOST_LAYERS + 1);
     lm_exitance *made;
     PyObject *handle =
         new_handle("exitance", sizeof *made, release_exitance, texels, (void **)&made);
     if (handle) {
         lm_status status;
-        WITHOUT_GIL(status = lm_exitance_build(tx, made));
+        WITHOUT_GIL(status = lm_exitance_build(tx, layers, made));
         failed(status);
     }
     return handle_or_null(handle);
@@ -173,6 +207,30 @@ static PyObject *set_exitance(PyObject *self, PyObject *args) {
     Py_RETURN_NONE;
 }
 
+static PyObject *set_exitance_layers(PyObject *self, PyObject *args) {
+    PyObject *exitance, *direct, *coarse, *cells, *shares;
+    int begin, end;
+    if (!PyArg_ParseTuple(args, "OOOOOii", &exitance, &direct, &coarse, &cells, &shares, &begin,
+                          &end))
+        return NULL;
+    lm_exitance *e = handle_data(exitance, "exitance");
+    if (!e)
+        return NULL;
+    int32_t count = e->texels->count, cell_count = extent(shares, 0);
+    const lm_term *a = layered(direct, READ, count, e->layer_count, 4);
+    const lm_term *b = ARRAY(coarse, FLOAT32, READ, count, 4);
+    const int32_t *cell_of = ARRAY(cells, INT32, READ, count);
+    const vec3 *split = layered(shares, READ, cell_count, e->layer_count, 3);
+    check_blocks(begin, end, count);
+    if (!PyErr_Occurred() && begin < end)
+        check_indices("cells", cell_of + (size_t)begin * LM_LANES,
+                      mini(end * LM_LANES, count) - begin * LM_LANES, 0, cell_count);
+    if (PyErr_Occurred())
+        return NULL;
+    WITHOUT_GIL(lm_exitance_set_layers(e, a, b, cell_of, split, begin, end));
+    Py_RETURN_NONE;
+}
+
 static PyObject *bounce(PyObject *self, PyObject *args) {
     PyObject *exitance, *lights, *rays, *coarse, *found, *bounced, *unoccluded;
     lm_gather_settings s;
@@ -186,14 +244,16 @@ static PyObject *bounce(PyObject *self, PyObject *args) {
     const lm_texels *tx = e->texels;
     const lm_lights *l = lights_for(tx, lights);
     const lm_term *in = ARRAY(coarse, FLOAT32, READ, tx->count, 4);
-    lm_term *first = ARRAY(found, FLOAT32, WRITTEN, tx->count, 4);
-    lm_term *second = ARRAY(bounced, FLOAT32, WRITTEN, tx->count, 4);
+    if (l)
+        check_between("the lights' layers", l->layers.count, e->layer_count, e->layer_count + 1);
+    lm_outputs first = outputs_for(found, tx, l), second = outputs_for(bounced, tx, l);
     float *third = ARRAY(unoccluded, FLOAT32, WRITTEN, tx->count);
     const int32_t *counts = ray_counts(rays, tx, 1, begin, end);
     if (PyErr_Occurred())
         return NULL;
-    WITHOUT_GIL(lm_bounce(e, l, &s, counts, in, begin, end, first, second, third));
-    Py_RETURN_NONE;
+    lm_status status;
+    WITHOUT_GIL(status = lm_bounce(e, l, &s, counts, in, begin, end, &first, &second, third));
+    return failed(status) ? NULL : Py_NewRef(Py_None);
 }
 
 static PyObject *blur(PyObject *self, PyObject *args) {
@@ -221,8 +281,9 @@ PyMethodDef light_methods[] = {{"direct", direct, METH_VARARGS, NULL},
                                {"trace_cache", trace_cache, METH_VARARGS, NULL},
                                {"bounce_cache", bounce_cache, METH_VARARGS, NULL},
                                {"cache_noise", cache_noise, METH_VARARGS, NULL},
-                               {"exitance", exitance, METH_O, NULL},
+                               {"exitance", exitance, METH_VARARGS, NULL},
                                {"set_exitance", set_exitance, METH_VARARGS, NULL},
+                               {"set_exitance_layers", set_exitance_layers, METH_VARARGS, NULL},
                                {"bounce", bounce, METH_VARARGS, NULL},
                                {"blur", blur, METH_VARARGS, NULL},
                                {NULL, NULL, 0, NULL}};

@@ -88,11 +88,11 @@ static void release_lights(void *data) {
     lm_lights_release(data);
 }
 
-static void read_lamp(PyObject *item, lm_lamp *l) {
-    if (!PyArg_Parse(item, "(p(fff)(fff)(fff)fffffip)", &l->sun, &l->position.x, &l->position.y,
+static void read_lamp(PyObject *item, lm_lamp *l, int layers) {
+    if (!PyArg_Parse(item, "(p(fff)(fff)(fff)fffffipi)", &l->sun, &l->position.x, &l->position.y,
                      &l->position.z, &l->direction.x, &l->direction.y, &l->direction.z,
                      &l->intensity.x, &l->intensity.y, &l->intensity.z, &l->radius, &l->range,
-                     &l->decay, &l->cos_inner, &l->cos_outer, &l->falloff, &l->live))
+                     &l->decay, &l->cos_inner, &l->cos_outer, &l->falloff, &l->live, &l->layer))
         return;
     float sizes[] = {length(l->position),
                      length(l->direction),
@@ -104,14 +104,25 @@ static void read_lamp(PyObject *item, lm_lamp *l) {
                      l->decay,
                      fabsf(l->cos_inner - l->cos_outer)};
     check_finite("a lamp", sizes, sizeof sizes / sizeof *sizes, 0);
+    check_between("a lamp's layer", l->layer, 0, maxi(layers, 1));
     l->direction = unit_or(l->direction, (vec3){0, -1, 0});
 }
 
 static PyObject *lights(PyObject *self, PyObject *args) {
-    PyObject *scene, *lamps, *sky;
-    if (!PyArg_ParseTuple(args, "OO!O", &scene, &PyTuple_Type, &lamps, &sky))
+    PyObject *scene, *lamps, *sky, *triangle_layers;
+    lm_layers layers = {0};
+    if (!PyArg_ParseTuple(args, "OO!O(iiO)", &scene, &PyTuple_Type, &lamps, &sky, &layers.count,
+                          &layers.sky, &triangle_layers))
         return NULL;
     const lm_scene *s = handle_data(scene, "scene");
+    if (!s)
+        return NULL;
+    check_between("layers", layers.count, 0, LM_MOST_LAYERS + 1);
+    check_between("the sky's layer", layers.sky, 0, maxi(layers.count, 1));
+    if (layers.count) {
+        layers.triangles = ARRAY(triangle_layers, INT32, READ, s->triangle_count);
+        check_indices("triangle_layers", layers.triangles, s->triangle_count, 0, layers.count);
+    }
     int32_t height = extent(sky, 0), width = extent(sky, 1), count = (int32_t)PyTuple_Size(lamps);
     const vec3 *radiance = ARRAY(sky, FLOAT32, READ, height, width, 3);
     check_indices("the sky's side", (int32_t[]){width, height}, 2, 1, MAX_SIDE);
@@ -120,10 +131,11 @@ static PyObject *lights(PyObject *self, PyObject *args) {
     if (!list)
         return PyErr_NoMemory();
     for (int32_t i = 0; i < count && !PyErr_Occurred(); i++)
-        read_lamp(PyTuple_GetItem(lamps, i), &list[i]);
+        read_lamp(PyTuple_GetItem(lamps, i), &list[i], layers.count);
     lm_lights *made;
-    PyObject *handle = new_handle("lights", sizeof *made, release_lights, scene, (void **)&made);
+    PyObject *handle = new_handle("lights", sizeof *made, release_lights, args, (void **)&made);
     if (handle) {
+        made->layers = layers;
         lm_status status;
         WITHOUT_GIL(status = lm_lights_build(s, list, count, made));
         if (status == LM_OK)
