@@ -1,0 +1,93 @@
+// Named pieces of GLSL that are added to three.js's built-in materials, in the order given.
+
+import { ShaderChunk } from "three";
+
+/**
+ * Every field may be left out.
+ *
+ * @typedef {object} Patch
+ * @property {Record<string, {value: unknown}>} [uniforms] Shared with the shader, not copied.
+ * @property {string} [vertexHead] Declarations.
+ * @property {string} [vertex] Runs once `vLightMapUv` is set.
+ * @property {string} [fragmentHead] Declarations.
+ * @property {string} [light] Runs on lightmapped materials once `lightMapTexel` is read, and
+ *   changes `bakedLight`, the irradiance / π that the surface gets. Lit materials have `normal`.
+ * @property {string} [output] Changes `outgoingLight`, before tone mapping.
+ */
+
+const patchesOf = new WeakMap();
+const TEXEL = "vec4 lightMapTexel = texture2D( lightMap, vLightMapUv );";
+const MAIN = "void main() {";
+
+// three.js would take a few percent off for the specular lobe, which no other engine does.
+const ADD_LIGHT = `
+  #if defined( STANDARD ) && ! defined( USE_SHEEN )
+    reflectedLight.indirectDiffuse += bakedLight * diffuseColor.rgb * ( 1.0 - metalnessFactor );
+  #else
+    irradiance += lightMapIrradiance;
+  #endif`;
+
+function replace(source, old, code) {
+  if (!source.includes(old)) throw new Error(`lmbake: this three.js has no "${old}" in its shader`);
+  return source.replace(old, () => code);
+}
+
+const before = (source, mark, code) => replace(source, mark, `${code}\n${mark}`);
+const after = (source, mark, code) => replace(source, mark, `${mark}\n${code}`);
+
+function withBakedLight(source, code) {
+  let maps = replace(
+    ShaderChunk.lights_fragment_maps,
+    "irradiance += lightMapIrradiance;",
+    ADD_LIGHT,
+  );
+  // The lightmap already holds the environment's diffuse light.
+  maps = replace(maps, "getIBLIrradiance( geometryNormal )", "vec3( 0.0 )");
+  const whole = source.replace("#include <lights_fragment_maps>", maps);
+  const used = replace(whole, "lightMapTexel.rgb * lightMapIntensity", "bakedLight * PI");
+  return after(used, TEXEL, code);
+}
+
+function compile(shader) {
+  const patches = [...patchesOf.get(this).values()];
+  const code = (stage) => patches.map((patch) => patch[stage] ?? "").join("\n");
+  Object.assign(shader.uniforms, ...patches.map((patch) => patch.uniforms));
+  const vertex = before(shader.vertexShader, MAIN, code("vertexHead"));
+  shader.vertexShader = after(vertex, "#include <uv_vertex>", code("vertex"));
+  let fragment = before(shader.fragmentShader, MAIN, `vec3 bakedLight;\n${code("fragmentHead")}`);
+  if (this.lightMap) {
+    const plain = "bakedLight = lightMapTexel.rgb * lightMapIntensity * RECIPROCAL_PI;";
+    fragment = withBakedLight(fragment, `${plain}\n${code("light")}`);
+  }
+  shader.fragmentShader = before(fragment, "#include <opaque_fragment>", code("output"));
+}
+
+function programKey() {
+  return JSON.stringify([...patchesOf.get(this).values()], (key, value) =>
+    key === "uniforms" ? undefined : value,
+  );
+}
+
+function clone() {
+  const twin = new this.constructor().copy(this);
+  for (const [name, patch] of patchesOf.get(this)) setPatch(twin, name, patch);
+  return twin;
+}
+
+/**
+ * Add a patch to a material and to its later clones, replace it, or with `null` take it off.
+ * This takes over the material's `onBeforeCompile`.
+ *
+ * @param {Patch | null} patch
+ */
+export function setPatch(material, name, patch) {
+  if (!patchesOf.has(material)) {
+    patchesOf.set(material, new Map());
+    Object.assign(material, { onBeforeCompile: compile, customProgramCacheKey: programKey, clone });
+  }
+  if (patch) patchesOf.get(material).set(name, patch);
+  else patchesOf.get(material).delete(name);
+  // three.js keeps a material's earlier programs, but only the uniforms of the latest.
+  material.dispose();
+  material.needsUpdate = true;
+}
