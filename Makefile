@@ -2,6 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 C_FILES := $(wildcard csrc/*.[ch] csrc/*/*.[ch] benchmarks/*.c)
+BIOME := node_modules/.bin/biome
 CORE := lmbake/_core.abi3.so
 PYTEST := $(BIN)/pytest -q -n auto --ignore tests/blender
 
@@ -16,7 +17,8 @@ test: lint sanitise test-wheel test-addon node_modules/.installed chromium
 test-fast: $(CORE) node_modules/.installed chromium
 	$(PYTEST) -m "not slow"
 
-lint: $(CORE)
+lint: $(CORE) node_modules/.installed
+	$(BIOME) ci --error-on-warnings
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -24,7 +26,8 @@ lint: $(CORE)
 	$(BIN)/python setup.py -q build_ext --list-flags build/flags
 	echo $(filter %.c,$(C_FILES)) | xargs -n 8 -P 4 sh -c '$(BIN)/clang-tidy --quiet "$$@" -- $$(cat build/flags)' sh
 
-format: .venv/.installed
+format: .venv/.installed node_modules/.installed
+	$(BIOME) check --write
 	$(BIN)/ruff check --fix-only -q .
 	$(BIN)/ruff format -q .
 	$(BIN)/clang-format -i $(C_FILES)
@@ -38,7 +41,7 @@ sanitise: $(CORE) node_modules/.installed
 		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
 		$(PYTEST) --capture=sys -m "not unsanitised" | sed 's/^/sanitised: /; $$ {/failed\|error/ q1; /passed/! q1}'
 
-wheel: .venv/.installed
+wheel: .venv/.installed node_modules/.installed
 	rm -rf build/wheel dist/*.whl
 	$(BIN)/pip wheel -q --no-deps --no-build-isolation -w build/wheel .
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python tools/bundle.py build/wheel/*.whl dist

@@ -1,6 +1,7 @@
-"""Builds the C core. Everything else about the package is in pyproject.toml."""
+"""Builds the C core and bundles the viewer's scripts. All else is in pyproject.toml."""
 
 import os
+import shutil
 import sys
 from pathlib import Path
 from typing import ClassVar
@@ -8,6 +9,7 @@ from typing import ClassVar
 import numpy
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
+from setuptools.command.build_py import build_py
 
 MISSING = """
 lmbake needs {what}, which was not found. Install it and try again:
@@ -97,6 +99,22 @@ class BuildCore(build_ext):
         )
 
 
+class BuildPython(build_py):
+    """Gives the viewer the loaders, and three.js if npm has installed it."""
+
+    def run(self) -> None:
+        super().run()
+        if self.editable_mode:
+            return
+        bundled, three = Path(self.build_lib, "lmbake/viewer/bundled"), Path("node_modules/three")
+        names = Path("lmbake/viewer/three.txt").read_text("utf-8").split() if three.is_dir() else []
+        shutil.rmtree(bundled, ignore_errors=True)
+        loaders = [Path("web/package.json"), *Path("web/src").rglob("*.js")]
+        for path in (*loaders, *(three / name for name in names)):
+            (bundled / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, bundled / path)
+
+
 setup(
     ext_modules=[
         Extension(
@@ -107,6 +125,6 @@ setup(
             py_limited_api=True,
         )
     ],
-    cmdclass={"build_ext": BuildCore},
+    cmdclass={"build_ext": BuildCore, "build_py": BuildPython},
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )

@@ -1,4 +1,4 @@
-"""Runs the demo from a wheel alone, on the oldest supported NumPy: try_wheel.py WHEEL."""
+"""Tries the demo and the viewer from a wheel alone, on the oldest NumPy: try_wheel.py WHEEL."""
 
 import subprocess
 import sys
@@ -9,7 +9,11 @@ from pathlib import Path
 wheel = Path(sys.argv[1]).resolve()
 names = zipfile.ZipFile(wheel).namelist()
 assert "-abi3-" in wheel.name
-for notice in ("notices/embree.txt", "notices/stb.txt"):
+for notice in (
+    "notices/embree.txt",
+    "notices/stb.txt",
+    "viewer/bundled/node_modules/three/LICENSE",
+):
     assert f"lmbake/{notice}" in names, f"the wheel lacks {notice}"
 
 DEMO = """
@@ -19,6 +23,11 @@ assert main(["demo", "--size", "256", "--quality", "draft", "--quiet"]) == 0
 if sys.platform == "linux":
     loaded = {line.split()[-1] for line in open("/proc/self/maps") if "libembree" in line}
     assert loaded and all(path.startswith(sys.prefix) for path in loaded), loaded
+from lmbake.viewer import assets
+assert "https:" not in assets.index_page()
+served = assets.own_files()
+assert {"/page/main.js", "/page/style.css", "/lmbake/three.js"} < served.keys()
+assert all(path.is_file() and path.is_relative_to(assets.HERE) for path in served.values())
 """
 with tempfile.TemporaryDirectory() as folder:
     python = Path(folder, "Scripts" if sys.platform == "win32" else "bin", "python")

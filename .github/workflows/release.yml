@@ -25,6 +25,8 @@ jobs:
         with: { repository: microsoft/vcpkg, path: vcpkg }
       - uses: actions/setup-python@v5
         with: { python-version: "3.11" }
+      # For the viewer, whose three.js goes into the wheel.
+      - run: npm install --ignore-scripts --no-package-lock
       - run: pipx run cibuildwheel --output-dir dist
       - run: python tools/addon.py dist/*.whl dist
       - uses: actions/upload-artifact@v4

@@ -1,0 +1,1 @@
+"""`lmbake view`: a server on loopback, and the page that it serves."""

@@ -1,0 +1,78 @@
+// A loaded file, with all that the stage and the views need to know of it.
+
+import { lightmaps, panoramas } from "lmbake/three";
+import { Box3, Color, HemisphereLight, Vector3 } from "three";
+import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
+import { KTX2Loader } from "three/addons/loaders/KTX2Loader.js";
+import { applyComponents } from "./hubs.js";
+
+function boundsOf(meshes) {
+  const bounds = new Box3();
+  for (const mesh of meshes) bounds.expandByObject(mesh);
+  return bounds.isEmpty()
+    ? bounds.setFromCenterAndSize(new Vector3(), new Vector3(1, 1, 1))
+    : bounds;
+}
+
+function describe(meshes) {
+  const triangles = meshes.reduce((sum, { geometry, count }) => {
+    const corners = (geometry.index ?? geometry.attributes.position)?.count ?? 0;
+    return sum + (count * corners) / 3;
+  }, 0);
+  const atlases = new Set(meshes.map((mesh) => mesh.material.lightMap?.image).filter(Boolean));
+  const sizes = Map.groupBy(atlases, ({ width, height }) => `${width} × ${height}`);
+  const list = [...sizes].map(([size, { length }]) => (length > 1 ? `${length} of ${size}` : size));
+  return `${triangles.toLocaleString("en")} triangles\nLightmaps: ${list.join(", ") || "none"}`;
+}
+
+export class Model {
+  /** The meshes that are shown. */
+  meshes = [];
+
+  constructor(gltf, { environment, background }) {
+    this.gltf = gltf;
+    this.parser = gltf.parser;
+    this.root = gltf.scene;
+    this.hubs = applyComponents(this.root);
+    this.environment = environment;
+    this.background =
+      background ?? (this.hubs.backgroundColor && new Color(this.hubs.backgroundColor));
+    this.root.updateMatrixWorld();
+    let lit = Boolean(environment);
+    this.root.traverseVisible((object) => {
+      if (object.isMesh) this.meshes.push(object);
+      lit ||= object.isLight;
+    });
+    /** Each mesh's own material. Views show copies. */
+    this.materials = new Map(this.meshes.map((mesh) => [mesh, mesh.material]));
+    const baked = this.meshes.filter((mesh) => mesh.material.lightMap);
+    // A file that has not been baked would be black.
+    if (!lit && !baked.length) this.root.add(new HemisphereLight(0xffffff, 0x555555, Math.PI));
+    /** Without a sky dome, which has no lightmap. */
+    this.bounds = boundsOf(baked.length ? baked : this.meshes);
+    this.centre = this.bounds.getCenter(new Vector3());
+    this.size = this.bounds.getSize(new Vector3()).length() || 1;
+    this.reach = 2 * boundsOf(this.meshes).getSize(new Vector3()).length();
+    this.facts = describe(this.meshes);
+  }
+
+  dispose() {
+    const parts = [this.environment, this.background];
+    for (const [mesh, material] of this.materials) {
+      parts.push(mesh, mesh.geometry, ...Object.values(material));
+    }
+    for (const part of parts) part?.dispose?.();
+  }
+}
+
+/** @param {ArrayBuffer} glb */
+export async function loadModel(glb, renderer) {
+  const ktx2 = new KTX2Loader().detectSupport(renderer);
+  try {
+    const gltf = await new GLTFLoader().register(lightmaps).setKTX2Loader(ktx2).parseAsync(glb, "");
+    if (!gltf.scene) throw new Error("The file has no scene.");
+    return new Model(gltf, await panoramas(gltf, renderer));
+  } finally {
+    ktx2.dispose();
+  }
+}
