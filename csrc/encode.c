@@ -5,12 +5,9 @@
 
 /* Just under the largest half float, which is what browsers hold an RGBE texture in. */
 #define BRIGHTEST 65024.0f
-#define JPEG_QUALITY 90
-
-/* Trying all five filters on each row doubles the time, and saves nothing on dithered light. */
-void lm_encode_setup(void) {
-    stbi_write_force_png_filter = 1;
-}
+/* RGBM is filtered before it is decoded. Between small multipliers, which differ by a large
+ * factor, that gives more light than either texel has. */
+#define LEAST_MULTIPLIER 12
 
 static void append(void *context, void *data, int size) {
     lm_file *file = context;
@@ -30,51 +27,49 @@ static void append(void *context, void *data, int size) {
  */
 static vec3 for_rgbe(vec3 light) {
     light = scale(lower(upper(light, splat(0)), splat(BRIGHTEST)), 255.0f / 256);
-    uint32_t bits;
-    float power = largest(light);
-    memcpy(&bits, &power, sizeof bits);
-    bits &= 0x7f800000;
-    memcpy(&power, &bits, sizeof bits);
-    return add(light, splat(power / 256));
+    lm_float_bits power = {largest(light)};
+    power.bits &= 0x7f800000;
+    return add(light, splat(power.number / 256));
 }
 
-static bool write_hdr(const vec3 *pixels, int width, int height, float gain, lm_file *file) {
+lm_status lm_encode_rgbe(const vec3 *pixels, int32_t width, int32_t height, float gain,
+                         lm_file *file) {
     size_t count = (size_t)width * height;
     vec3 *clean = lm_alloc(count, sizeof *clean);
     for (size_t i = 0; clean && i < count; i++)
         clean[i] = for_rgbe(scale(pixels[i], gain));
     bool written = clean && stbi_write_hdr_to_func(append, file, width, height, 3, &clean->x);
     free(clean);
-    return written;
-}
-
-static bool write_bytes(const float *values, int width, int height, float gain, lm_format format,
-                        lm_file *file) {
-    uint8_t *bytes = lm_alloc((size_t)width * height, 3);
-    if (!bytes)
-        return false;
-    for (size_t y = 0, i = 0; y < (size_t)height; y++)
-        for (size_t x = 0; x < (size_t)width; x++) {
-            /* An even dither in place of rounding, so that dark gradients do not band. */
-            float dither = lm_unit((uint32_t)x * 0xc13fa9a9u + (uint32_t)y * 0x91e10da5u);
-            for (int k = 0; k < 3; k++, i++) {
-                float v = clampf(values[i] * gain, 0, 1);
-                if (format != LM_PNG_LINEAR)
-                    v = v <= 0.0031308f ? 12.92f * v : 1.055f * powf(v, 1 / 2.4f) - 0.055f;
-                bytes[i] = (uint8_t)mini((int)(v * 255 + dither), 255);
-            }
-        }
-    bool written = format == LM_JPEG_SRGB
-                       ? stbi_write_jpg_to_func(append, file, width, height, 3, bytes, JPEG_QUALITY)
-                       : stbi_write_png_to_func(append, file, width, height, 3, bytes, 0);
-    free(bytes);
-    return written;
-}
-
-lm_status lm_encode(const vec3 *pixels, int32_t width, int32_t height, float gain, lm_format format,
-                    lm_file *file) {
-    const float *values = (const float *)pixels;
-    bool written = format == LM_HDR ? write_hdr(pixels, width, height, gain, file)
-                                    : write_bytes(values, width, height, gain, format, file);
     return written && !file->failed ? LM_OK : LM_NO_MEMORY;
+}
+
+/* The least multiplier whose reach holds `level`. Neighbours are alike, so `guess` is often it. */
+static int multiplier(const float *reach, float level, int guess) {
+    if (level <= reach[guess] && level > reach[guess - 1])
+        return guess;
+    int below = 0;
+    for (int step = 128; step; step /= 2)
+        below += level > reach[below + step] ? step : 0;
+    return mini(maxi(below + 1, LEAST_MULTIPLIER), 255);
+}
+
+void lm_quantise(const vec3 *pixels, int32_t width, int32_t height, lm_coding coding,
+                 uint8_t *bytes) {
+    float reach[256];
+    for (int alpha = 0; alpha < 256; alpha++)
+        reach[alpha] = coding.top * powf((float)alpha / 255, coding.power);
+    int alpha = 255;
+    for (int32_t y = 0; y < height; y++)
+        for (int32_t x = 0; x < width; x++) {
+            vec3 v = upper(scale(*pixels++, coding.gain), splat(0));
+            if (coding.srgb)
+                v = (vec3){lm_to_srgb(v.x), lm_to_srgb(v.y), lm_to_srgb(v.z)};
+            if (coding.power > 0)
+                alpha = multiplier(reach, largest(v), alpha);
+            v = scale(v, 1 / reach[alpha]);
+            for (int k = 0; k < 3; k++)
+                *bytes++ = lm_byte(component(v, k), lm_dither(x, y));
+            if (coding.power > 0)
+                *bytes++ = (uint8_t)alpha;
+        }
 }

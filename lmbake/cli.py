@@ -12,6 +12,11 @@ from typing import Any, NoReturn
 from . import __version__, files
 from .errors import BakeError
 from .options import OPTIONS, Option, Settings, switch
+from .summary import Remarks
+from .targets import LIGHTMAP_TARGETS
+
+#: The options of `lmbake convert`, beside the target.
+CONVERTING = ("encoding", "materials", "threads")
 
 
 def _converter(option: Option) -> Callable[[str], Any]:
@@ -41,17 +46,24 @@ def _add_option(command: argparse.ArgumentParser, name: str) -> None:
     )
 
 
+def _add_output(command: argparse.ArgumentParser, default: str) -> None:
+    command.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", help=f".glb or .gltf (default: {default})"
+    )
+    command.add_argument(
+        "-q", "--quiet", action="store_true", help="print only warnings and errors"
+    )
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="lmbake", description="A lightmap baker for the web.")
     parser.add_argument("--version", action="version", version=f"lmbake {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
-    bake = commands.add_parser("bake", help="unwrap a glTF scene, bake it and write MOZ_lightmap")
+    bake = commands.add_parser("bake", help="unwrap a glTF scene, bake it and write its lightmap")
     bake.add_argument("input", type=Path, help="a .gltf or .glb file")
     demo = commands.add_parser("demo", help="bake a built-in scene; write a GLB and a picture")
     for command, default in ((bake, "INPUT.baked.glb"), (demo, "lmbake-demo.glb")):
-        command.add_argument(
-            "-o", "--output", type=Path, metavar="FILE", help=f".glb or .gltf (default: {default})"
-        )
+        _add_output(command, default)
         command.add_argument(
             "--maps", type=Path, metavar="DIR", help="also write the maps as .hdr and PNG"
         )
@@ -61,12 +73,50 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument(
             "--report", type=Path, metavar="FILE", help="also write a report, .html"
         )
-        command.add_argument(
-            "-q", "--quiet", action="store_true", help="print only warnings and errors"
-        )
         for name in OPTIONS:
             _add_option(command, name)
+        command.set_defaults(run=_bake)
+
+    convert = commands.add_parser("convert", help="move a baked file to another target or encoding")
+    convert.add_argument("input", type=Path, help="a .gltf or .glb file with lightmaps")
+    _add_output(convert, "INPUT.TARGET.glb")
+    convert.add_argument(
+        "--target", required=True, choices=LIGHTMAP_TARGETS, help="the consumer to write for"
+    )
+    for name in CONVERTING:
+        _add_option(convert, name)
+    convert.set_defaults(run=_convert)
+
+    view = commands.add_parser("view", help="look at a baked file in a browser")
+    view.add_argument("input", type=Path, metavar="FILE", help="a .gltf or .glb file")
+    view.add_argument(
+        "--port", type=_converter(Option("", int, 0, 65535)), default=0, metavar="N",
+        help="the port to listen on, on this machine only (default: any free one)",
+    )  # fmt: skip
+    view.add_argument("--no-browser", action="store_true", help="only print the address")
+    view.set_defaults(run=_view)
     return parser
+
+
+def _tell(args: argparse.Namespace, remarks: Remarks, *written: Path | None) -> None:
+    if args.quiet:
+        sys.stderr.writelines(f"lmbake: warning: {warning}\n" for warning in remarks.warnings)
+    else:
+        print(f"{remarks}\nWrote    {', '.join(str(path) for path in written if path)}")
+
+
+def _convert(args: argparse.Namespace) -> None:
+    from .targets.converting import convert
+
+    output = args.output or Path(args.input.parent, f"{args.input.stem}.{args.target}.glb")
+    options = {name: value for name in CONVERTING if (value := getattr(args, name)) is not None}
+    _tell(args, convert(args.input, output, target=args.target, **options), output)
+
+
+def _view(args: argparse.Namespace) -> None:
+    from .viewer.server import serve
+
+    serve(args.input, port=args.port, open_browser=not args.no_browser)
 
 
 def _bake(args: argparse.Namespace) -> None:
@@ -85,6 +135,9 @@ def _bake(args: argparse.Namespace) -> None:
 
     from .driver import bake
     from .gltf.reader import load
+    from .targets import encodings
+
+    encodings.chosen(Settings(**options))  # A wrong pair is refused before the bake, not after.
 
     start, camera = time.perf_counter(), None
     if is_demo:
@@ -107,11 +160,7 @@ def _bake(args: argparse.Namespace) -> None:
         write_report(result, output, args.report)
     summary = result.summary
     summary.seconds = {"read": reading} | summary.seconds
-    if args.quiet:
-        sys.stderr.writelines(f"lmbake: warning: {warning}\n" for warning in summary.warnings)
-    else:
-        written = (str(path) for path in (output, picture, args.maps, args.report) if path)
-        print(f"{summary}\nWrote    {', '.join(written)}")
+    _tell(args, summary, output, picture, args.maps, args.report)
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -121,7 +170,7 @@ def main(arguments: list[str] | None = None) -> int:
     joined = re.sub(r"(^|\0)(--[a-z-]+)\0(?=-[\d.])", r"\1\2=", "\0".join(words))
     args = _parser().parse_args(joined.split("\0") if words else [])
     try:
-        _bake(args)
+        args.run(args)
     except KeyboardInterrupt:
         print("lmbake: cancelled", file=sys.stderr)
         return 130

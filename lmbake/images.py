@@ -3,6 +3,7 @@
 import io
 import re
 import struct
+import zlib
 from enum import IntEnum
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from .errors import MAX_IMAGE_SIDE, MAX_VALUE, BakeError, check_limit
 
 RADIANCE = "image/vnd.radiance"
 EXR = "image/x-exr"
+LARGEST_HALF = 65504
 _SIGNATURES = {
     "image/png": rb"\x89PNG\r\n",
     "image/jpeg": rb"\xff\xd8\xff",
@@ -34,14 +36,85 @@ class Format(IntEnum):
     """What `encode` can write."""
 
     HDR = 0
-    LINEAR_PNG = 1
-    PNG = 2
-    JPEG = 3
+    PNG = 1
+    JPEG = 2
+
+
+def quantised(
+    pixels: Array, gain: float = 1, srgb: bool = False, top: float = 1, power: float = 0
+) -> Array:
+    """Dithered bytes of `gain` times linear pixels, perhaps through the sRGB curve, over `top`.
+
+    With a `power` they are RGBM, and stand for rgb times alpha to that power.
+    """
+    return _core.quantise(np.ascontiguousarray(pixels, np.float32), gain, srgb, top, power)
 
 
 def encode(pixels: Array, form: Format, gain: float = 1) -> bytes:
-    """A file of `gain` times (height, width, 3) linear pixels."""
-    return _core.encode(np.ascontiguousarray(pixels, np.float32), gain, form)
+    """A file of `gain` times (height, width, 3) linear pixels; in sRGB unless it is HDR."""
+    if form == Format.HDR:
+        return _core.encode_rgbe(np.ascontiguousarray(pixels, np.float32), gain)
+    values = quantised(pixels, gain, srgb=True)
+    return png(values) if form == Format.PNG else _saved(values, "JPEG", quality=90)
+
+
+def png(values: Array) -> bytes:
+    """A file of RGB or RGBA bytes. It needs no Pillow, which Blender lacks."""
+    height, width, channels = values.shape
+    flat, rows = values.reshape(height, -1), np.ones((height, 1 + width * channels), np.uint8)
+    rows[:, 1 : 1 + channels] = flat[:, :channels]
+    np.subtract(flat[:, channels:], flat[:, :-channels], out=rows[:, 1 + channels :])
+    # Dithered light has runs but no repeats; looking for those is slower, and packs worse.
+    packer = zlib.compressobj(strategy=zlib.Z_RLE)
+    chunks = (
+        b"IHDR" + struct.pack(">IIBBxxx", width, height, 8, 2 if channels == 3 else 6),
+        b"IDAT" + packer.compress(rows.data) + packer.flush(),
+        b"IEND",
+    )
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(each) - 4) + each + struct.pack(">I", zlib.crc32(each))
+        for each in chunks
+    )
+
+
+def _saved(values: Array, form: str, **options: Any) -> bytes:
+    from PIL import Image
+
+    Image.fromarray(values).save(file := io.BytesIO(), form, **options)
+    return file.getvalue()
+
+
+def jpeg(values: Array) -> bytes:
+    """A file of RGB bytes, with full chroma so that colour stays within its chart."""
+    return _saved(values, "JPEG", quality=96, subsampling=0)
+
+
+def webp(values: Array) -> bytes:
+    """A file of RGB or RGBA bytes, in which only alpha is exact."""
+    return _saved(values, "WEBP", quality=97, method=2, exact=True)
+
+
+def ktx2(values: Array, srgb: bool) -> bytes:
+    """A UASTC file of RGB or RGBA bytes. Colour, which is `srgb`, gets mipmaps."""
+    import alktx2
+
+    height, width, channels = values.shape
+    rgba = np.pad(values, ((0, 0), (0, 0), (0, 4 - channels)), constant_values=255)
+    return alktx2.encode_raw_rgba_to_ktx2(
+        rgba.tobytes(), width, height, channels == 4, codec="uastc", quality=100, effort=1,
+        srgb=srgb, linear=not srgb, mipmaps=srgb, zstd_supercompression_level=6, threads=1,
+    )  # fmt: skip
+
+
+def exr(pixels: Array) -> bytes:
+    """A half-float file of linear pixels."""
+    import OpenEXR
+
+    header = {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage}
+    halves = np.ones((*pixels.shape[:2], 4), np.float16)
+    halves[..., :3] = pixels.clip(0, LARGEST_HALF)
+    OpenEXR.File(header, {"RGBA": halves}).write(file := io.BytesIO())
+    return file.getvalue()
 
 
 def media_type(data: bytes | memoryview) -> str | None:
@@ -50,10 +123,15 @@ def media_type(data: bytes | memoryview) -> str | None:
     return next((kind for kind, sign in _SIGNATURES.items() if re.match(sign, head, re.S)), None)
 
 
-def to_linear(srgb: Any) -> Array:
-    """Linear values of sRGB ones from 0 to 1."""
-    srgb = np.asarray(srgb, float)
+def to_linear(srgb: Any, dtype: type = float) -> Array:
+    """Linear values of sRGB ones from 0 up."""
+    srgb = np.asarray(srgb, dtype)
     return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+
+
+def to_srgb(linear: Any) -> Array:
+    """sRGB values of linear ones from 0 up."""
+    return np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)
 
 
 def _opened(data: bytes) -> Any:
@@ -75,6 +153,8 @@ def _radiance_size(data: bytes) -> re.Match[bytes]:
 
 def _size(data: bytes) -> tuple[int, int]:
     kind = media_type(data)
+    if kind == "image/png":
+        return struct.unpack_from(">II", data, 16)
     if kind == RADIANCE:
         size = _radiance_size(data)
         return int(size[2]), int(size[1])
@@ -143,7 +223,23 @@ def decode_texture(name: str, data: bytes | memoryview, longest: int) -> Array:
 def decode_panorama(name: str, data: bytes | memoryview) -> Array:
     """Linear RGB floats. Negative and NaN pixels, which filtered panoramas have, become 0."""
     pixels = _decoded(name, _floats, data).astype(np.float32, copy=False)
-    return np.nan_to_num(pixels, posinf=65504).clip(0, MAX_VALUE / 2)
+    return np.nan_to_num(pixels, posinf=LARGEST_HALF).clip(0, MAX_VALUE / 2)
+
+
+def decode_data(name: str, data: bytes | memoryview) -> tuple[Array, Array]:
+    """The RGB and the alpha that a shader would read from a linear texture, top row first."""
+    if media_type(data) in (RADIANCE, EXR):
+        return decode_panorama(name, data), np.ones((1, 1, 1), np.float32)
+    values = decode_texture(name, data, MAX_IMAGE_SIDE) / np.float32(255)
+    return values[..., :3], values[..., 3:]
+
+
+def gpu_bytes(data: bytes | memoryview, mipmaps: bool) -> float:
+    """The memory that an image takes as a texture."""
+    width, height = size_of(bytes(data))
+    # RGBE becomes half floats; Basis stays compressed.
+    each = {RADIANCE: 8, EXR: 8, "image/ktx2": 1}.get(media_type(data) or "", 4)
+    return width * height * each * (4 / 3 if mipmaps and each < 8 else 1)
 
 
 def read_panorama(path: files.PathLike) -> Array:

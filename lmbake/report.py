@@ -51,10 +51,7 @@ def _textures(document: Document) -> Iterator[tuple[int, float]]:
     """The longer side, and the bytes of GPU memory, of each image that Hubs loads."""
     used = {image_of(document, index) for index in range(len(document.items("textures")))}
     for data in (document.image(index) for index in used if index is not None):
-        width, height = images.size_of(bytes(data))
-        # RGBE becomes half floats without mipmaps; Basis stays compressed.
-        each = {images.RADIANCE: 8, "image/ktx2": 4 / 3}.get(images.media_type(data) or "", 16 / 3)
-        yield max(width, height), width * height * each
+        yield max(images.size_of(bytes(data))), images.gpu_bytes(data, mipmaps=True)
 
 
 def _budgets(saved: Path) -> Iterator[tuple[str, ...]]:

@@ -10,6 +10,10 @@ class Remarks:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
+    def __str__(self) -> str:
+        notes = (f"Note     {note}" for note in self.notes)
+        return "\n".join([*notes, *(f"Warning  {each}" for each in self.warnings)])
+
 
 @dataclass
 class Summary(Remarks):
@@ -40,5 +44,4 @@ class Summary(Remarks):
         )
 
     def __str__(self) -> str:
-        notes = (f"Note     {note}" for note in self.notes)
-        return "\n".join([self.figures, *notes, *(f"Warning  {each}" for each in self.warnings)])
+        return f"{self.figures}\n{super().__str__()}".rstrip("\n")

@@ -38,6 +38,30 @@ def decode_rgbe(data):
     return rgbe[..., :3] * 2 ** (rgbe[..., 3:] - 128) / 255
 
 
+def decode_image(data):
+    """RGB from a Radiance file, and RGBA from any other."""
+    if data[:2] == b"#?":
+        return decode_rgbe(data)
+    if data[:4] == b"v/1\1":
+        import OpenEXR
+
+        # three.js hands the last row over first.
+        return OpenEXR.File(io.BytesIO(data)).channels()["RGBA"].pixels[::-1].astype(float)
+    if data[1:4] == b"KTX":
+        import alktx2
+
+        data = alktx2.decode_ktx2_to_bytes(data, format="png")[0]
+    return np.asarray(Image.open(io.BytesIO(data)).convert("RGBA")) / 255
+
+
+def to_linear(srgb):
+    return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+
+
+def third_room_rgbm(texels):
+    return 34.49 * texels[..., 3:] ** 2.2 * texels[..., :3]
+
+
 def bilinear(image, uv):
     size = np.array(image.shape[1::-1])
     place = np.clip(np.asarray(uv, float) * size - 0.5, 0, size - 1)
@@ -70,11 +94,19 @@ class Surface:
     material: dict
     indices: np.ndarray
     corners: np.ndarray
+    #: In the atlas.
     uv: np.ndarray | None
+    #: Its node's MX_lightmap or Needle renderer, if that gives it a lightmap.
+    own: dict | None
+    mesh: int
+
+    @property
+    def unlit(self):
+        return "KHR_materials_unlit" in self.material.get("extensions", {})
 
     @property
     def lightmap(self):
-        return self.material.get("extensions", {}).get("MOZ_lightmap")
+        return self.own or self.material.get("extensions", {}).get("MOZ_lightmap")
 
     @property
     def area_vectors(self):
@@ -116,22 +148,42 @@ class File:
         return values / np.iinfo(dtype).max if accessor.get("normalized") else values
 
     def _texture(self, index, png=False):
+        """What a shader reads, with the first row at v = 0."""
         texture = self.json["textures"][index]
-        if png:
-            return np.asarray(Image.open(io.BytesIO(self.image(texture["source"])))) / 255
-        return decode_rgbe(self.image(texture["extensions"]["MOZ_texture_rgbe"]["source"]))
+        others = [each["source"] for each in texture.get("extensions", {}).values() if each]
+        return decode_image(self.image(others[0] if others and not png else texture["source"]))
+
+    def _placements(self, node):
+        """The transform, lightmap, scale and offset of each time that a node's mesh is drawn."""
+        extensions = node.get("extensions", {})
+        own, scale, offset = extensions.get("MX_lightmap"), (1, 1), (0, 0)
+        if own:
+            scale, offset = own.get("scale", scale), own.get("offset", offset)
+        for each in extensions.get("NEEDLE_components", {}).get("builtin_components", ()):
+            if each.get("lightmapIndex", -1) >= 0:
+                x, y, z, w = (each["lightmapScaleOffset"][key] for key in "xyzw")
+                own, scale, offset = each, (x, y), (z, 1 - y - w)
+        attributes = extensions.get("EXT_mesh_gpu_instancing", {}).get("attributes", {})
+        if not attributes:
+            yield np.eye(4), own, scale, offset
+        for row in zip(*map(self.accessor, attributes.values()), strict=True):
+            fields = dict(zip(map(str.lower, attributes), row, strict=True))
+            if own:
+                scale, offset = fields["_lightmap_scale"], fields["_lightmap_offset"]
+            yield local_matrix(fields), own, scale, offset
 
     def _walk(self, indices, parent, name):
         for node in (self.json["nodes"][index] for index in indices):
             matrix, own = parent @ local_matrix(node), node.get("name", name)
-            for primitive in (
-                self.json["meshes"][node["mesh"]]["primitives"] if "mesh" in node else ()
-            ):
-                if primitive.get("mode", 4) == 4:
-                    yield self._surface(own, primitive, matrix)
+            for instance, *lightmap in self._placements(node) if "mesh" in node else ():
+                for primitive in self.json["meshes"][node["mesh"]]["primitives"]:
+                    if primitive.get("mode", 4) == 4:
+                        yield self._surface(
+                            own, node["mesh"], primitive, matrix @ instance, *lightmap
+                        )
             yield from self._walk(node.get("children", ()), matrix, own)
 
-    def _surface(self, name, primitive, matrix):
+    def _surface(self, name, mesh, primitive, matrix, own, scale, offset):
         attributes = primitive["attributes"]
         points = self.accessor(attributes["POSITION"]) @ matrix[:3, :3].T + matrix[:3, 3]
         order = (
@@ -140,20 +192,49 @@ class File:
             else np.arange(len(points))
         )
         order = order.reshape(-1, 3)[:, :: -1 if np.linalg.det(matrix) < 0 else 1]
-        uv = self.accessor(attributes["TEXCOORD_1"])[order] if "TEXCOORD_1" in attributes else None
+        # Third Room falls back on the first set.
+        second = attributes.get("TEXCOORD_1", attributes.get("TEXCOORD_0") if own else None)
+        uv = None if second is None else self.accessor(second)[order] * scale + offset
         material = self.json["materials"][primitive["material"]] if "material" in primitive else {}
-        return Surface(name, primitive, material, order, points[order], uv)
+        assert not (own and "KHR_materials_unlit" in material.get("extensions", {}))
+        return Surface(name, primitive, material, order, points[order], uv, own, mesh)
 
     def named(self, name=None):
         found = [s for s in self.surfaces if s.name == name or (name is None and s.lightmap)]
         assert found, f"no surface {name}"
         return found
 
+    def needle_texture(self, kind, slot=0):
+        entries = self.json["extensions"]["NEEDLE_lightmaps"]["textures"]
+        (entry,) = (each for each in entries if (each["type"], each["index"]) == (kind, slot))
+        return self.texture(int(entry["pointer"].removeprefix("/textures/")))
+
     def atlas(self, surface, png=False):
         """Irradiance / pi, by what Hubs does with the intensity on a desktop."""
-        unlit = "KHR_materials_unlit" in surface.material["extensions"]
-        gain = surface.lightmap["intensity"] / (1 if unlit else np.pi)
-        return self.texture(surface.lightmap["index"], png) * gain
+        gain = surface.lightmap["intensity"] / (1 if surface.unlit else np.pi)
+        return self.texture(surface.lightmap["index"], png)[..., :3] * gain
+
+    def light(self, surface, uv):
+        """Irradiance / pi at places in a surface's atlas. RGBM is filtered, and then decoded."""
+        own = surface.own
+        if not own:
+            return bilinear(self.atlas(surface), uv)
+        if "lightMapTexture" in own:
+            texels = bilinear(self.texture(own["lightMapTexture"]["index"]), uv)
+            return own.get("intensity", 1) * third_room_rgbm(texels)
+        texels = bilinear(self.needle_texture(0, own["lightmapIndex"]), uv)
+        return to_linear(8 * texels[..., 3:] * texels[..., :3]) / np.pi
+
+    def colour(self, surface, weights):
+        """What a plain viewer shows of an unlit surface at these weights of each triangle."""
+        pbr, attributes = surface.material["pbrMetallicRoughness"], surface.primitive["attributes"]
+        assert surface.unlit
+        assert "COLOR_0" not in attributes
+        assert pbr["baseColorTexture"].keys() == {"index"}
+        texels = self.texture(pbr["baseColorTexture"]["index"]).copy()
+        texels[..., :3] = to_linear(texels[..., :3])
+        uv = weights @ self.accessor(attributes["TEXCOORD_0"])[surface.indices]
+        return bilinear(texels, uv) * pbr.get("baseColorFactor", 1)
 
     def irradiance(self, points, normal=(0, 1, 0), name=None):
         """At points that lie on surfaces which face about along `normal`."""
@@ -180,7 +261,7 @@ class File:
             uv = (weights[rows, nearest, :, None] * surface.uv[solid][nearest]).sum(1)
             better = misses[rows, nearest] < best
             best[better] = misses[rows, nearest][better]
-            values[better] = bilinear(self.atlas(surface), uv[better])
+            values[better] = self.light(surface, uv[better])
         reach = max(np.ptp(s.corners, axis=(0, 1)).max() for s in self.named(name))
         assert best.max() < 1e-3 * reach, "a point is on no surface"
         return np.pi * values
@@ -194,6 +275,6 @@ class File:
             vectors = surface.area_vectors
             solid = vectors.any(1)
             normals = vectors[solid] / np.linalg.norm(vectors[solid], axis=1, keepdims=True)
-            light = np.pi * bilinear(self.atlas(surface), weights @ surface.uv[solid])
+            light = np.pi * self.light(surface, weights @ surface.uv[solid])
             parts.append((weights @ surface.corners[solid], np.repeat(normals, len(i), 0), light))
         return tuple(np.concatenate([part[k].reshape(-1, 3) for part in parts]) for k in range(3))

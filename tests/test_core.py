@@ -96,7 +96,7 @@ def term(count):
             ValueError,
             "triangles",
         ),
-        (lambda: _core.encode(SKY[:0], 1, 0), ValueError, "side"),
+        (lambda: _core.encode_rgbe(SKY[:0], 1), ValueError, "side"),
         (lambda: _core.decode_rgbe(b"\2\2\0\x08\xff\1", 8, 1), ValueError, "damaged"),
         (lambda: _core.shrink(np.zeros((2, 2, 4), np.uint8), 3, 1), ValueError, "width"),
     ],

@@ -5,24 +5,45 @@
 #include "../rgbe.h"
 #include "../texture.h"
 
-static PyObject *encode(PyObject *self, PyObject *args) {
+static const vec3 *image(PyObject *pixels, int32_t *width, int32_t *height) {
+    *height = extent(pixels, 0);
+    *width = extent(pixels, 1);
+    const vec3 *in = ARRAY(pixels, FLOAT32, READ, *height, *width, 3);
+    check_indices("the image's side", (int32_t[]){*width, *height}, 2, 1, MAX_SIDE / 2 + 1);
+    return in;
+}
+
+static PyObject *encode_rgbe(PyObject *self, PyObject *args) {
     PyObject *pixels;
     float gain;
-    int format;
-    if (!PyArg_ParseTuple(args, "Ofi", &pixels, &gain, &format))
+    int32_t width, height;
+    if (!PyArg_ParseTuple(args, "Of", &pixels, &gain))
         return NULL;
-    int32_t height = extent(pixels, 0), width = extent(pixels, 1);
-    const vec3 *in = ARRAY(pixels, FLOAT32, READ, height, width, 3);
-    check_indices("the image's side", (int32_t[]){width, height}, 2, 1, MAX_SIDE / 2 + 1);
-    check_between("format", format, LM_HDR, LM_JPEG_SRGB + 1);
+    const vec3 *in = image(pixels, &width, &height);
     if (PyErr_Occurred())
         return NULL;
     lm_file file = {0};
     lm_status status;
-    WITHOUT_GIL(status = lm_encode(in, width, height, gain, format, &file));
+    WITHOUT_GIL(status = lm_encode_rgbe(in, width, height, gain, &file));
     PyObject *bytes =
         failed(status) ? NULL : PyBytes_FromStringAndSize((char *)file.data, (Py_ssize_t)file.size);
     free(file.data);
+    return bytes;
+}
+
+static PyObject *quantise(PyObject *self, PyObject *args) {
+    PyObject *pixels;
+    lm_coding coding;
+    int srgb;
+    int32_t width, height;
+    if (!PyArg_ParseTuple(args, "Ofpff", &pixels, &coding.gain, &srgb, &coding.top, &coding.power))
+        return NULL;
+    coding.srgb = srgb;
+    const vec3 *in = image(pixels, &width, &height);
+    PyObject *bytes =
+        PyErr_Occurred() ? NULL : NEW_ARRAY(UINT8, height, width, coding.power > 0 ? 4 : 3);
+    if (bytes)
+        WITHOUT_GIL(lm_quantise(in, width, height, coding, DATA(bytes)));
     return bytes;
 }
 
@@ -58,7 +79,8 @@ static PyObject *shrink(PyObject *self, PyObject *args) {
     return smaller;
 }
 
-PyMethodDef encoding_methods[] = {{"encode", encode, METH_VARARGS, NULL},
+PyMethodDef encoding_methods[] = {{"encode_rgbe", encode_rgbe, METH_VARARGS, NULL},
+                                  {"quantise", quantise, METH_VARARGS, NULL},
                                   {"decode_rgbe", decode_rgbe, METH_VARARGS, NULL},
                                   {"shrink", shrink, METH_VARARGS, NULL},
                                   {NULL, NULL, 0, NULL}};

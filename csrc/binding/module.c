@@ -2,8 +2,6 @@
 #define LM_IMPORTS_NUMPY
 #include "binding.h"
 
-#include "../encode.h"
-
 typedef struct {
     void *data;
     void (*release)(void *);
@@ -52,7 +50,6 @@ static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "lmbake._core"
 
 PyMODINIT_FUNC PyInit__core(void) { // NOLINT(misc-use-internal-linkage)
     import_array();
-    lm_encode_setup();
     PyMethodDef *tables[] = {scene_methods, layout_methods,   texels_methods, light_methods,
                              image_methods, encoding_methods, probe_methods};
     PyObject *module = PyModule_Create(&definition);

@@ -1,6 +1,5 @@
 """Adds to a document the objects and lamps of a Scene that did not come from it."""
 
-import io
 import math
 from dataclasses import replace
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 
 from .. import __version__
 from ..arrays import Array, unit
+from ..images import png
 from ..lamps import AreaLight, Lamp, PointLight, SpotLight, frame
 from ..scene import Material, Mesh, Object, Scene, Texture
 from .document import Document
@@ -38,11 +38,8 @@ class _Builder:
 
     def texture(self, key: str, texture: Texture | None) -> Json:
         if texture and texture not in self.textures:
-            from PIL import Image
-
-            Image.fromarray(texture.pixels).save(file := io.BytesIO(), "PNG")
             sampler = dict(zip(("wrapS", "wrapT"), map(WRAP_CODES.get, texture.wrap), strict=True))
-            image = self.document.add_image(file.getvalue(), f"texture {len(self.textures)}")
+            image = self.document.add_image(png(texture.pixels), f"texture {len(self.textures)}")
             made = {"source": image, "sampler": self.document.add("samplers", sampler)}
             self.textures[texture] = self.document.add("textures", made)
         return {key: {"index": self.textures[texture]}} if texture else {}

@@ -6,6 +6,7 @@ leaves unused is freed, and its place is taken by the next thing added.
 
 import base64
 import json
+import re
 import struct
 from collections.abc import Iterator
 from typing import Any
@@ -15,17 +16,8 @@ import numpy as np
 from .. import images
 from ..arrays import Array
 from ..errors import MAX_VERTICES, BakeError, check_limit
-from .schema import (
-    COMPONENT_TYPES,
-    DRACO,
-    INSTANCING,
-    LIGHTS,
-    MESHOPT,
-    UNLIT,
-    VARIANTS,
-    WIDTHS,
-    Json,
-)
+from . import schema
+from .schema import COMPONENT_TYPES, DRACO, INSTANCING, LIGHTS, VARIANTS, WIDTHS, Json
 
 JSON_CHUNK, BIN_CHUNK = b"JSON", b"BIN\0"
 _CODES = {np.dtype(name): code for code, name in COMPONENT_TYPES.items()}
@@ -50,9 +42,20 @@ def copied(value: Any) -> Any:
     return json.loads(json.dumps(value))
 
 
+def pointed_at(entry: Json) -> int | None:
+    """The texture that one of Needle's entries names, unless it names a file."""
+    match = re.fullmatch(r"/?textures/(\d{1,9})", str(entry.get("pointer")))
+    return int(match[1]) if match else None
+
+
 def material_holders(primitive: Json) -> list[Json]:
     """The primitive, and each of its mappings to another material."""
     return [primitive, *primitive.get("extensions", {}).get(VARIANTS, {}).get("mappings", [])]
+
+
+def _described(values: Array) -> Json:
+    kind = next(kind for kind, size in WIDTHS.items() if size == values.shape[1])
+    return {"componentType": _CODES[values.dtype], "count": len(values), "type": kind}
 
 
 class Document:
@@ -132,11 +135,15 @@ class Document:
         self.views[index : index + 1] = [data]
         return index
 
+    def add_instance_values(self, values: Array) -> int:
+        """Add an attribute of GPU instances, from rows of float32."""
+        return self.add(
+            "accessors", _described(values) | {"bufferView": self.add_view(values.tobytes())}
+        )
+
     def add_attribute(self, name: str, values: Array, like: Json | None = None) -> int:
         """Add a vertex attribute, with the name and normalisation of the accessor `like`."""
-        count, width = values.shape
-        accessor: Json = {"componentType": _CODES[values.dtype], "count": count}
-        accessor["type"] = next(kind for kind, size in WIDTHS.items() if size == width)
+        accessor, (count, width) = _described(values), values.shape
         accessor |= {
             key: like[key] for key in ("normalized", "name", "extras") if like and key in like
         }
@@ -186,7 +193,9 @@ class Document:
             holders = [self.root, *self.items("scenes"), *self.items("nodes")]
             extended = [(h.get("extensions"), h.get("extras")) for h in holders]
             for item in objects_in([self.items("materials"), *map(list, extended)]):
-                if item.get("__mhc_link_type", "texture") == kind[:-1]:
+                if "pointer" in item and kind == "textures":
+                    found.append(pointed_at(item))
+                elif item.get("__mhc_link_type", "texture") == kind[:-1]:
                     found.append(item.get("index"))
         if kind == "materials":
             found += [h.get("material") for p in self.primitives() for h in material_holders(p)]
@@ -202,6 +211,10 @@ class Document:
                 found += (
                     node.get("extensions", {}).get(INSTANCING, {}).get("attributes", {}).values()
                 )
+            for holder in (*self.items("scenes"), *self.items("nodes")):
+                for item in objects_in([holder.get("extensions", {}).get(n) for n in _PROBES]):
+                    if isinstance(named := item.get("accessors"), dict):
+                        found += named.values()
             found += [skin.get("inverseBindMatrices") for skin in self.items("skins")]
             for sampler in (
                 s for each in self.items("animations") for s in each.get("samplers", ())
@@ -249,7 +262,11 @@ class Document:
             if holder.get("extensions") == {}:
                 del holder["extensions"]
             used.update(holder.get("extensions", ()))
-        for key, added in (("extensionsUsed", sorted(used & ours)), ("extensionsRequired", [])):
+        # A texture with no plain source cannot be loaded without its extension.
+        bare = (each for each in self.items("textures") if "source" not in each)
+        needed = {name for each in bare for name in each.get("extensions", ())} & _IMAGE_EXTENSIONS
+        for key, names in (("extensionsUsed", used), ("extensionsRequired", needed)):
+            added = sorted(names & ours)
             kept = [name for name in self.root.get(key, []) if name in used or name not in ours]
             self.root[key] = list(dict.fromkeys(kept + added))
 
@@ -290,9 +307,12 @@ def glb(text: bytes, parts: list[bytes | memoryview]) -> list[bytes | memoryview
     return [head, text, struct.pack("<I4s", size, BIN_CHUNK), *parts]
 
 
+_PROBES = ("LMBAKE_probe_grid", "LMBAKE_light_volume")
+_IMAGE_EXTENSIONS = {schema.WEBP, schema.BASIS, schema.EXR}
 #: Extensions that lmbake adds or removes.
 _OUR_EXTENSIONS = {
-    DRACO, INSTANCING, *MESHOPT, LIGHTS, UNLIT, "MOZ_lightmap",
-    "MOZ_texture_rgbe", "MOZ_hubs_components", "MX_lightmap", "MX_texture_rgbm",
+    DRACO, INSTANCING, *schema.MESHOPT, LIGHTS, schema.UNLIT, schema.MOZ, schema.RGBE,
+    "MOZ_hubs_components", schema.MX, schema.RGBM, schema.MX_PROBES, schema.NEEDLE,
+    schema.NEEDLE_COMPONENTS, *_IMAGE_EXTENSIONS, *_PROBES,
     "KHR_materials_emissive_strength", "KHR_materials_transmission",
 }  # fmt: skip

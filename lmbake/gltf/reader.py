@@ -1,18 +1,23 @@
 """Loads a glTF file as a Scene."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass, field
 from pathlib import Path
+
+import numpy as np
 
 from .. import files
 from ..errors import MAX_OBJECTS, MAX_TRIANGLES, BakeError, check_limit, listed
 from ..lamps import Lamp
 from ..scene import GREY, Material, Mesh, Object, Scene
 from ..workers import Workers
-from . import container, lights, nodes, records
+from . import container, lightmaps, lights, nodes, records
 from .document import Document, material_holders
 from .materials import read_materials
 from .meshes import Parts, read_mesh, triangle_count
-from .schema import Json
+from .schema import MX, Json
 
 
 @dataclass
@@ -32,16 +37,14 @@ class Source:
     shown: list[int] = field(default_factory=list)
 
 
-def _lightmaps(document: Document) -> tuple[set[int], dict[int, int]]:
-    """The materials that have a lightmap, and its texture by id() of each primitive."""
-    textures = {
-        index: lightmap["index"]
-        for index, material in enumerate(document.items("materials"))
-        if (lightmap := material.get("extensions", {}).get("MOZ_lightmap"))
-    }
-    atlases = {texture: atlas for atlas, texture in enumerate(sorted(set(textures.values())))}
-    primitives = (p for p in document.primitives() if p.get("material") in textures)
-    return set(textures), {id(p): atlases[textures[p["material"]]] for p in primitives}
+def _as_placed(mesh: Mesh, lightmap: lightmaps.Lightmap, instance: int, atlas: int) -> Mesh:
+    """A copy of a mesh with its second UV set where one node or instance has it in the atlas."""
+    assert mesh.lightmap_uv is not None
+    scale, offset = (rows[instance % len(rows)] for rows in (lightmap.scale, lightmap.offset))
+    placed = copy(mesh)
+    placed.lightmap_uv = mesh.lightmap_uv * scale + offset
+    placed.atlas_ids = np.where(mesh.atlas_ids < 0, -1, atlas).astype(np.int32)
+    return placed
 
 
 def _why_not_static(document: Document, node: nodes.Node) -> str | None:
@@ -63,7 +66,7 @@ def _why_not_static(document: Document, node: nodes.Node) -> str | None:
 def _read_objects(
     source: Source,
     placed: list[nodes.Node],
-    earlier: tuple[set[int], dict[int, int]],
+    earlier: lightmaps.Found,
     notes: list[str],
 ) -> None:
     document, meshes = source.document, source.document.items("meshes")
@@ -82,14 +85,26 @@ def _read_objects(
     holders: list[Json] = [
         h for i in used for p in meshes[i]["primitives"] for h in material_holders(p)
     ]
+    lightmapped = lightmaps.materials(document, earlier)
+    textures = {lightmap.texture for found in earlier.values() for lightmap in found.values()}
+    atlases = {texture: atlas for atlas, texture in enumerate(sorted(textures))}
+    for primitive in lightmaps.primitives(document, earlier):
+        # Third Room reads the first set where there is no second.
+        attributes = primitive["attributes"]
+        attributes.setdefault("TEXCOORD_1", attributes.get("TEXCOORD_0"))
+    by_primitive = {
+        id(meshes[node.json["mesh"]]["primitives"][index]): atlases[lightmap.texture]
+        for node in placed
+        for index, lightmap in earlier.get(node.index, {}).items()
+    }
     with Workers() as workers:
         wanted = {holder["material"] for holder in holders if "material" in holder}
-        source.materials = read_materials(document, wanted, earlier[0], workers)
-    read = {index: read_mesh(document, index, source.materials, earlier[1]) for index in used}
+        source.materials = read_materials(document, wanted, lightmapped, workers)
+    read = {index: read_mesh(document, index, source.materials, by_primitive) for index in used}
     source.parts = dict(read.values())
 
     for node, each in zip(placed, instances, strict=True):
-        role = "lightmap" if "MX_lightmap" in node.json.get("extensions", {}) else "auto"
+        role = "lightmap" if MX in node.json.get("extensions", {}) else "auto"
         extras = records.extras_of(meshes[node.json["mesh"]]) | node.extras
         if (reason := _why_not_static(document, node)) and extras.get(
             "lmbake_role", "auto"
@@ -99,18 +114,23 @@ def _read_objects(
         elif extras.get("lmbake_role", "auto") != "auto":
             role = extras["lmbake_role"]
         transforms = node.transform @ nodes.matrices(**each) if each else [node.transform]
+        shared, parts = read[node.json["mesh"]]
+        own = next((m for m in earlier.get(node.index, {}).values() if m.target != "hubs"), None)
         for instance, transform in enumerate(transforms):
+            mesh = shared
+            if own and shared.lightmap_uv is not None:
+                mesh = _as_placed(shared, own, instance, atlases[own.texture])
+                source.parts[mesh] = parts
             item = Object(
-                read[node.json["mesh"]][0], transform, name=node.json.get("name", ""), role=role,
+                mesh, transform, name=node.json.get("name", ""), role=role,
                 texel_scale=extras.get("lmbake_texel_scale", 1), aliases=node.names,
             )  # fmt: skip
             source.objects[item] = node.index, instance if each else None
     notes += [f"{reason}, so left out: {listed(names)}." for reason, names in left_out.items()]
 
 
-def _read(document: Document) -> Scene:
-    earlier = _lightmaps(document)
-    records.unbake(document)
+def scene_of(document: Document, earlier: lightmaps.Found) -> Scene:
+    """The scene of a document, from which these lightmaps have been taken."""
     index, walked = nodes.walk(document)
     shown = [node for node in walked if not node.hidden]
     source = Source(document, index, shown=[node.index for node in shown])
@@ -135,13 +155,23 @@ def _read(document: Document) -> Scene:
     return scene
 
 
-def load(path: files.PathLike) -> Scene:
-    """Read a `.gltf` or `.glb` file. Raises `BakeError`, naming the cause, if it cannot."""
-    path = Path(path)
+@contextmanager
+def opened(path: Path) -> Iterator[Document]:
+    """The document in a file. Whatever is found wrong with it inside is said of that file."""
     data = files.read(path)
     try:
-        return _read(container.open_file(path, data))
+        yield container.open_file(path, data)
     except BakeError as error:
         raise BakeError(f"{path}: {error}") from None
     except RecursionError:
         raise BakeError(f"{path}: its JSON is nested too deeply") from None
+
+
+def load(path: files.PathLike) -> Scene:
+    """Read a `.gltf` or `.glb` file. Raises `BakeError`, naming the cause, if it cannot."""
+    with opened(Path(path)) as document:
+        earlier = lightmaps.find(document)
+        records.unbake(document)
+        scene = scene_of(document, earlier)
+    scene.path = Path(path).absolute()
+    return scene

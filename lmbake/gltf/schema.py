@@ -14,8 +14,12 @@ DRACO = "KHR_draco_mesh_compression"
 MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
 SPECULAR_GLOSSINESS = "KHR_materials_pbrSpecularGlossiness"
 VARIANTS = "KHR_materials_variants"
+MOZ, MX, NEEDLE = "MOZ_lightmap", "MX_lightmap", "NEEDLE_lightmaps"
+RGBE, RGBM, MX_PROBES = "MOZ_texture_rgbe", "MX_texture_rgbm", "MX_reflection_probes"
+WEBP, BASIS, EXR = "EXT_texture_webp", "KHR_texture_basisu", "EXT_texture_exr"
+NEEDLE_COMPONENTS = "NEEDLE_components"
 #: Texture extensions that name another image, in the order in which they are preferred.
-IMAGE_SOURCES = ("MOZ_texture_rgbe", "EXT_texture_webp", "EXT_texture_avif", "KHR_texture_basisu")
+IMAGE_SOURCES = (RGBE, WEBP, "EXT_texture_avif", BASIS, EXR)
 COMPONENT_TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT2": 4, "MAT3": 9, "MAT4": 16}
 
@@ -65,7 +69,7 @@ _MATERIAL = {
         "KHR_materials_transmission": {"transmissionFactor": float, "transmissionTexture": TEXTURE},
         "KHR_materials_clearcoat": {"clearcoatFactor": float},
         SPECULAR_GLOSSINESS: {"diffuseFactor": Numbers(4), "diffuseTexture": TEXTURE},
-        "MOZ_lightmap": {"index!": Index("textures")},
+        MOZ: {"index!": Index("textures"), "intensity": float},
     },
 }  # fmt: skip
 _PRIMITIVE = {
@@ -81,7 +85,11 @@ _PACKED = _SPAN | {"byteStride!": int, "count!": int, "mode!": str, "filter": st
 _DOCUMENT = {
     "asset!": {"version!": str, "generator": str},
     "extensionsUsed": [str], "extensionsRequired": [str],
-    "extensions": {LIGHTS: {"lights": [LIGHT]}},
+    "extensions": {
+        LIGHTS: {"lights": [LIGHT]},
+        NEEDLE: {"textures": [{"pointer": str, "type": int, "index": int}]},
+        MX_PROBES: {"reflectionProbes": [{"reflectionProbeTexture": TEXTURE}]},
+    },
     "scene": Index("scenes"),
     "scenes": [{"nodes": [NODE], "name": str, **ANY}],
     "nodes": [{
@@ -90,7 +98,12 @@ _DOCUMENT = {
         "scale": Numbers(3),
         "extensions": {
             LIGHTS: {"light!": Index("lights")}, INSTANCING: {"attributes!": {"*": ACCESSOR}},
-            "KHR_node_visibility": {"visible": bool}, "MX_lightmap": {},
+            "KHR_node_visibility": {"visible": bool},
+            MX: {
+                "lightMapTexture": TEXTURE, "scale": Numbers(2), "offset": Numbers(2),
+                "intensity": float,
+            },
+            NEEDLE_COMPONENTS: {"builtin_components": [{"lightmapIndex": float}]},
         },
     }],
     "meshes": [{"name": str, "primitives!": [_PRIMITIVE]}],

@@ -14,12 +14,12 @@ from ..errors import listed
 from ..gltf import nodes, records
 from ..gltf.document import Document, glb
 from ..gltf.lights import AMBIENT, KINDS
-from ..gltf.schema import LIGHTS, UNLIT, Json
+from ..gltf.schema import LIGHTS, MOZ, RGBE, UNLIT, Json
 from ..summary import Remarks
-from . import hubs
+from . import hubs, lamps
+from .textures import add_sampler, add_texture
 
-RGBE = "MOZ_texture_rgbe"
-_OURS = ("MOZ_lightmap", RGBE, UNLIT, LIGHTS, nodes.HUBS)
+_OURS = (MOZ, RGBE, UNLIT, LIGHTS, nodes.HUBS)
 
 
 class _Export(Document):
@@ -60,13 +60,13 @@ def _remove_lamps(document: Document, baked: Collection[str]) -> None:
             names += [f"{kind}-light" for kind in KINDS]
             if link := node.get("extensions", {}).pop(LIGHTS, None):
                 records.record(node)["light"] = lights[link["light"]]
-        hubs.remove_components([node], names)
-    hubs.drop_unused_lights(document)
+        lamps.remove_components([node], names)
+    lamps.drop_unused_lights(document)
 
 
 def _written_texture(document: Document, material: Json) -> int | None:
     """The lightmap that the Hubs add-on wrote, unless the export's image format spoilt it."""
-    lightmap = material.get("extensions", {}).pop("MOZ_lightmap", None)
+    lightmap = material.get("extensions", {}).pop(MOZ, None)
     if not lightmap:
         return None
     texture = document.items("textures")[lightmap["index"]]
@@ -75,7 +75,7 @@ def _written_texture(document: Document, material: Json) -> int | None:
         texture.pop("extensions", None)
         texture["source"] = source
         return None
-    texture["sampler"] = hubs.add_sampler(document, "clamp")
+    texture["sampler"] = add_sampler(document, "clamp")
     return int(lightmap["index"])
 
 
@@ -129,7 +129,7 @@ def finish(
         png, hdr, scale = atlases[atlas]
         if (texture := _written_texture(document, material)) is None:
             if atlas not in textures:
-                textures[atlas] = hubs.add_texture(document, f"lightmap {atlas}", png, hdr, "clamp")
+                textures[atlas] = add_texture(document, f"lightmap {atlas}", [png, hdr])
             texture = textures[atlas]
         if not hubs.attach(material, texture, scale, materials, matte and not live):
             lit.append(material["name"])

@@ -28,6 +28,8 @@ class Piece:
     moved_to: int | None
     #: Whether the material has textures, which need the first UV set.
     textured: bool
+    #: Whether the primitive has all that it needs already.
+    unchanged: bool = False
 
 
 @dataclass(frozen=True)
