@@ -15,6 +15,7 @@
  * unless a face beside it is too narrow, in texels, for the jump to show. */
 #define CREASE_COSINE 0.97f
 #define CREASE_WIDTH 2.5f
+#define FRAME_COSINE 0.9f
 
 enum { FREE = -1 };
 
@@ -46,10 +47,24 @@ static float edge_length(const builder *b, int32_t edge) {
     return length(sub(position(b, lm_next_corner(edge)), position(b, edge)));
 }
 
-/* The triangle across an edge, if it is in the same zone; or -1. */
+static bool same_way(vec3 a, vec3 b) {
+    return dot(a, b) >= FRAME_COSINE * length(a) * length(b);
+}
+
+/* Directional maps jump with the frame, so filtering must not cross from one to another. */
+static bool same_frame(const builder *b, int32_t corner, int32_t other) {
+    const lm_frame *frames = b->mesh->frames;
+    return !frames || (same_way(frames[corner].tangent, frames[other].tangent) &&
+                       same_way(frames[corner].bitangent, frames[other].bitangent));
+}
+
+/* The triangle across an edge, if it is in the same zone and frame; or -1. */
 static int32_t across(const builder *b, int32_t edge) {
     int32_t other = b->opposite[edge];
-    return other >= 0 && b->mesh->zones[other / 3] == b->mesh->zones[edge / 3] ? other / 3 : -1;
+    return other >= 0 && b->mesh->zones[other / 3] == b->mesh->zones[edge / 3] &&
+                   same_frame(b, edge, lm_next_corner(other))
+               ? other / 3
+               : -1;
 }
 
 static bool is_crease(const builder *b, int32_t edge) {

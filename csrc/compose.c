@@ -31,3 +31,9 @@ void lm_compose_sides(const lm_texels *tx, const lm_term *light, int32_t pages, 
         shown[i] = back >= 0 && mean(light[back].light) > mean(light[i].light) ? back : i;
     }
 }
+
+void lm_compose_sources(const lm_texels *tx, int32_t *sources) {
+    memcpy(sources, tx->at_pixel, (size_t)tx->page_count * tx->size * tx->size * sizeof *sources);
+    for (const lm_fill *fill = tx->fills; fill < tx->fills + tx->fill_count; fill++)
+        sources[fill->to] = sources[fill->from];
+}

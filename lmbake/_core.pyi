@@ -80,6 +80,7 @@ def charts(
     zones: _Ints,
     texels: _Floats,
     max_extent: float,
+    frames: _Floats | None = None,
     /,
 ) -> tuple[_Ints, _Floats]:
     """Each triangle's chart, and its corners' places there."""
@@ -105,6 +106,9 @@ def texels(
 ) -> tuple[TexelsHandle, int]: ...
 def pixels(texels: TexelsHandle, /) -> _Ints:
     """For each texel, (page * size + y) * size + x."""
+
+def sources(texels: TexelsHandle, /) -> _Ints:
+    """For each pixel, the texel that it holds or is padded with, or -1."""
 
 def place(texels: TexelsHandle, begin: int, end: int, /) -> None: ...
 def link(texels: TexelsHandle, links: _Links, begin: int, end: int, /) -> None: ...
@@ -201,6 +205,53 @@ def mix(
     total: _Floats, layers: _Floats, colors: _Floats, mixed: _Floats, begin: int, end: int, /
 ) -> None:
     """Over texels."""
+
+def mesh_frames(
+    positions: _Floats,
+    normals: _Floats,
+    uvs: _Floats,
+    tangents: _Floats | None,
+    firsts: _Ints,
+    triangles: _Ints,
+    /,
+) -> _Floats: ...
+def texel_frames(
+    texels: TexelsHandle, corners: _Floats, frames: _Floats, begin: int, end: int, /
+) -> None:
+    """Over texels."""
+
+def bump_weights(
+    texels: TexelsHandle,
+    uvs: _Floats,
+    numbers: _Ints,
+    maps: tuple[Any, ...],
+    scales: _Floats,
+    weights: _Floats,
+    begin: int,
+    end: int,
+    /,
+) -> None:
+    """Over texels."""
+
+def slopes(
+    texels: TexelsHandle,
+    leans: tuple[_Floats, _Floats],
+    channel: int,
+    shadowed: _Floats,
+    gain: float,
+    total: _Floats,
+    shown: _Ints | None,
+    slopes: _Floats,
+    begin: int,
+    end: int,
+    /,
+) -> None:
+    """Over texels."""
+
+def directional_shares(
+    slopes: list[_Floats], sources: _Ints, frames: _Floats, shares: _Floats, begin: int, end: int, /
+) -> None:
+    """Over pixels."""
 
 def curve_levels() -> _Floats:
     """The luminances at which a curve's table gives its factors."""

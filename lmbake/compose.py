@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from . import _core, curves
+from . import _core, curves, directional
 from .arrays import Array
 from .blur import Pass, blur, passes_for
 from .layers import Layers
@@ -99,6 +99,8 @@ class Composer:
         with workers.stage("blur"):
             given = {term: self._term(term, workers) for name in stale for term in sources[name]}
             terms = self.blurred(given, workers)
+            if "found" in terms and self.terms.shadowed_leans is not None:
+                made["shadowed"] = keys["direct"], terms["shadowed"]
             if "found" in terms:
                 terms["shadowed"] = terms["shadowed"] + terms.pop("found")
         with workers.stage("compose"):
@@ -128,18 +130,45 @@ class Composer:
             strength = strength * (1 - settings.ao_strength * closed)
         return _scaled(direct, gain * settings.direct_strength), _scaled(indirect, strength)
 
-    def light(self, workers: Workers) -> tuple[Array, Array]:
-        """Direct and indirect light, (atlases, size, size, 3), with all settings applied."""
-        settings, plain = self.settings, self._plain(workers)
+    def _shares(self, total: Array, workers: Workers) -> Array:
+        """(3, atlases, size, size, 3): the directional maps divided by their mean."""
+        texels, settings = self.texels, self.settings
+        leans = self._part(
+            "leans", (), lambda: directional.blurred_leans(texels, self.terms, workers)
+        )
+        frames = self._part("frames", (), lambda: directional.texel_frames(texels, workers))
+        light = self._made["shadowed"][1], 2**settings.exposure * settings.direct_strength, total
+        return directional.shares(texels, leans, frames, light, self._shown(workers), workers)
+
+    def _bumped(self, shares: Array, workers: Workers) -> Array:
+        """The factor by which the normal maps change each pixel."""
+
+        def make() -> Array:
+            weights = directional.bump_weights(self.texels, workers)
+            return weights.take(self.texels.sources(self._shown(workers)), axis=0)
+
+        weights = self._part("bumps", (), make)
+        return sum(weights[..., i, None] * shares[i] for i in range(3))  # type: ignore[return-value]
+
+    def light(self, workers: Workers) -> tuple[Array, Array, Array | None]:
+        """Direct and indirect light, and the directional maps if any, with all settings applied."""
+        settings, plain, maps = self.settings, self._plain(workers), None
         with workers.stage("compose"):
             direct, indirect = self._graded(*plain, workers)
+            leans = settings.directional or settings.bump
+            shares = self._shares(direct + indirect, workers) if leans else None
             if settings.shadow_contrast or settings.curve:
                 factors = _curved(direct + indirect, settings, workers)
                 direct, indirect = direct * factors, indirect * factors
-        return direct, indirect
+            if shares is not None and settings.directional:
+                maps = shares * (direct + indirect)
+            if shares is not None and settings.bump:
+                factors = self._bumped(shares, workers)
+                direct, indirect = direct * factors, indirect * factors
+        return direct, indirect, maps
 
     def layer(self, number: int, workers: Workers) -> Array:
-        """(atlases, size, size, 3): one layer's light, with all settings but `mix` and curves."""
+        """(atlases, size, size, 3): one layer's light, without `mix`, `bump` and curves."""
         given = {name: getattr(self.terms, name + "_layers")[:, number].copy() for name in LIGHT}
         terms = self.blurred(given, workers)
         plain = self.atlases([terms["shadowed"] + terms["found"], terms["bounced"]], 3, workers)

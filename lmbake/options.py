@@ -121,6 +121,8 @@ class Settings:
         values.layers, metavar="NAME=PATTERN", repeated=True)  # fmt: skip
     directional: bool = _option(
         False, "Also bake three maps by which a shader lights normal maps", switch)  # fmt: skip
+    bump: bool = _option(
+        False, "Bake the effect of normal maps into the flat lightmap", switch)  # fmt: skip
     exclude: tuple[str, ...] = _option(
         (), "Objects that cast shadows but get no lightmap",
         patterns, metavar="PATTERN", repeated=True)  # fmt: skip

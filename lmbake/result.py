@@ -82,7 +82,7 @@ class Result(ProbeMethods, NotebookMethods):
         self._composer = composer or Composer(
             stage.texels, terms, stage.lights.layers, settings, {}
         )
-        direct, indirect = self._composer.light(workers)
+        direct, indirect, directional = self._composer.light(workers)
         self.scene = stage.scene
         self.settings = settings
         #: (atlases, height, width, 3): light straight from lamps, emitters and the sky.
@@ -91,6 +91,9 @@ class Result(ProbeMethods, NotebookMethods):
         self.indirect = indirect
         #: Their sum, which is what gets saved.
         self.lightmap = direct + indirect
+        #: (3, atlases, height, width, 3): a map for each vector of Half-Life 2's tangent-space
+        #: basis, if baked with `directional`. Their mean is the lightmap without `bump`.
+        self.directional = directional
         # Results that are composed from this one may share them.
         direct.flags.writeable = indirect.flags.writeable = False
         self._seconds = workers.seconds
@@ -115,8 +118,8 @@ class Result(ProbeMethods, NotebookMethods):
     def layers(self) -> dict[str, Array]:
         """Each light layer by name, as (atlases, height, width, 3); none for a plain bake.
 
-        They have all settings applied but `mix` and the curves, without which they add up to
-        `lightmap`.
+        They have all settings applied but `mix`, `bump` and the curves, without which they add up
+        to `lightmap`.
         """
         with Workers(self.settings.threads) as workers:
             names = enumerate(self.layer_colors)

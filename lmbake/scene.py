@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from .arrays import Array, finite, indices, shaped
 from .errors import MAX_IMAGE_SIDE, MAX_VALUE, BakeError, check_limit
+from .images import decode_texture
 from .lamps import Lamp
 from .options import TEXEL_SCALE
 
@@ -50,6 +51,21 @@ class Texture:
         self.pixels[..., : given.shape[2]] = given
         self.wrap = wrap
 
+    def _for_core(self) -> tuple[Array, int, int]:
+        return self.pixels, WRAPS.index(self.wrap[0]), WRAPS.index(self.wrap[1])
+
+
+class EncodedTexture(Texture):
+    """A texture that stays an image file until its pixels are read, as most bakes never do."""
+
+    def __init__(self, name: str, file: bytes, wrap: tuple[str, str]) -> None:
+        self.name, self.file, self.wrap = name, file, wrap
+
+    @property
+    def pixels(self) -> Array:  # type: ignore[override]
+        """(height, width, 4) bytes."""
+        return decode_texture(self.name, self.file, MAX_IMAGE_SIDE)
+
 
 @dataclass(eq=False)
 class Material:
@@ -59,7 +75,8 @@ class Material:
     "mask" (solid where alpha reaches `alpha_cutoff`) or "blend". `transmission`, times the red of
     `transmission_texture`, is the share of light that goes through, tinted by the colour. An
     `unlit` material glows with its colour and gets no lightmap. `roughness` and `metallic` only
-    decide whether it may be saved as unlit.
+    decide whether it may be saved as unlit. `normal_texture` holds linear tangent-space normals,
+    whose red and green count `normal_scale` times; only `directional` and `bump` bakes heed it.
     """
 
     color: Any = (0.8, 0.8, 0.8)
@@ -72,6 +89,8 @@ class Material:
     alpha_cutoff: float = 0.5
     transmission: float = 0.0
     transmission_texture: Texture | None = None
+    normal_texture: Texture | None = None
+    normal_scale: float = 1.0
     double_sided: bool = False
     unlit: bool = False
     roughness: float = 1.0
@@ -88,7 +107,8 @@ class Material:
             high = MAX_VALUE if name == "alpha_cutoff" else 1
             value = finite(f"{label}: {name}", getattr(self, name), (), 0, high, float)
             setattr(self, name, float(value))
-        for name in ("texture", "emission_texture", "transmission_texture"):
+        self.normal_scale = float(finite(f"{label}: normal_scale", self.normal_scale, ()))
+        for name in ("texture", "emission_texture", "transmission_texture", "normal_texture"):
             _check_type(f"{label}: {name}", getattr(self, name), Texture, type(None))
 
     @property
@@ -108,8 +128,9 @@ class Mesh:
 
     `positions` is (n, 3) and `triangles` (m, 3) indices into it. For each vertex there may be
     `normals` (without them shading is flat), `uv` for textures with the origin top left,
-    `emission_uv` where the emission texture has its own, linear RGB or RGBA `colors`, and an
-    existing `lightmap_uv`. With a list as `material`, `material_ids` gives each triangle's.
+    `emission_uv` and `normal_uv` where those textures have their own, `tangents` as in glTF
+    (without them, MikkTSpace's), linear RGB or RGBA `colors`, and an existing `lightmap_uv`.
+    With a list as `material`, `material_ids` gives each triangle's.
     `atlas_ids` gives the atlas of each triangle's `lightmap_uv`, or -1 where it has none.
     """
 
@@ -122,6 +143,8 @@ class Mesh:
         normals: ArrayLike | None = None,
         uv: ArrayLike | None = None,
         emission_uv: ArrayLike | None = None,
+        normal_uv: ArrayLike | None = None,
+        tangents: ArrayLike | None = None,
         colors: ArrayLike | None = None,
         lightmap_uv: ArrayLike | None = None,
         material_ids: ArrayLike | None = None,
@@ -140,6 +163,8 @@ class Mesh:
         self.normals = attribute("normals", normals, 3)
         self.uv = attribute("uv", uv, 2)
         self.emission_uv = attribute("emission_uv", emission_uv, 2)
+        self.normal_uv = attribute("normal_uv", normal_uv, 2)
+        self.tangents = attribute("tangents", tangents, 4)
         self.lightmap_uv = attribute("lightmap_uv", lightmap_uv, 2)
         self.colors = attribute("colors", colors, None)
         if self.colors is not None and self.colors.shape[1] != 4:

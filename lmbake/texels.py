@@ -37,6 +37,11 @@ class Texels:
         """Room for a light term."""
         return np.empty((self.count, 4), np.float32)
 
+    def sources(self, shown: Array | None) -> Array:
+        """(atlases, size, size): the texel whose light each pixel has, or -1."""
+        sources = _core.sources(self.handle)[: self.atlases]
+        return sources if shown is None else np.where(sources < 0, sources, shown[sources])
+
 
 def with_card_backs(world: World, layout: Layout) -> tuple[World, Array, Array]:
     """The world that is traced, and its triangles' places in pixels and their pages."""

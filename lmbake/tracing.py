@@ -84,7 +84,7 @@ class _Trace:
         self.seed, self.workers = seed, workers
         self.blocks, self.preset = blocks(texels.count), PRESETS[settings.quality]
         self.bounces = MOST_BOUNCES if settings.bounces is None else settings.bounces
-        self.layers = len(lights.layers.names)
+        self.layers, self.leans = len(lights.layers.names), settings.directional or settings.bump
         self.coarse_rays = max(self.preset.coarse_rays, min(settings.rays or 0, 256))
 
     def each_block(self, rays: int) -> Array:
@@ -95,7 +95,7 @@ class _Trace:
         return _Term(
             self.texels.new_term(),
             np.empty((count, self.layers, 4), np.float32) if self.layers else None,
-            np.empty((count, 3, 4), np.float32) if leans and self.settings.directional else None,
+            np.empty((count, 3, 4), np.float32) if leans and self.leans else None,
         )
 
     def direct(self, rays: int | Array, with_live: bool, term: _Term | None = None) -> _Term:
@@ -117,7 +117,8 @@ class _Trace:
             _core.cache, texels.handle, texels.links, size, self.coarse_rays
         )
         total = direct.total[:, None], *np.empty((2, count, 1, 3), np.float32)
-        layers = direct.layers, *np.empty((2, count, self.layers, 3), np.float32)
+        found, bounced = np.empty((2, count, self.layers, 3), np.float32)
+        layers = direct.layers, found, bounced
         room, variance = np.empty((2, count), np.float32)
         gathering = self.gathering(max(self.bounces - 1, min(self.bounces, 1)))
         workers.run(
@@ -128,7 +129,7 @@ class _Trace:
         workers.run(_core.cache_noise, blocks(count), cache, light, variance, step=128)
         shares = None
         if self.layers:
-            shares = _shares(_solve(cache, layers[1], layers[2], self.bounces, workers))
+            shares = _shares(_solve(cache, found, bounced, self.bounces, workers))
         room, spread = room.take(cells), np.column_stack([light, variance]).take(cells, axis=0)
         level = round(np.log2(size) / 2)
         near, wide = ([Pass(level + step, least_room=2 ** (level + 2))] for step in (-1, 1))

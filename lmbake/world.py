@@ -12,7 +12,7 @@ import numpy as np
 from . import _core
 from .arrays import Array, area_vectors, runs, starts_of, unit
 from .errors import MAX_TRIANGLES, MAX_VALUE, MAX_VERTICES, BakeError, check_limit
-from .scene import ALPHA_MODES, WRAPS, Material, Mesh, Object, Texture
+from .scene import ALPHA_MODES, Material, Mesh, Object, Texture
 from .workers import Workers
 
 VERTEX_FIELDS = ("positions", "normals", "uv", "emission_uv", "colors", "lightmap_uv")
@@ -133,7 +133,7 @@ class World:
                  m.double_sided, m.unlit)
                 for m in self.materials
             )  # fmt: skip
-            images = tuple((t.pixels, *map(WRAPS.index, t.wrap)) for t in textures)
+            images = tuple(t._for_core() for t in textures)
             emission_uv = self.uv if self.emission_uv is None else self.emission_uv
             self.__dict__["_tracer"] = workers.call(
                 _core.scene, self.positions, self.normals, self.uv, emission_uv, self.colors,

@@ -12,7 +12,7 @@
 #endif
 #include <numpy/arrayobject.h>
 
-#include "../common.h"
+#include "../texture.h"
 
 /* Bounds that keep every index within 32 bits and every product of coordinates finite. */
 #define MAX_ROWS (1 << 28)
@@ -59,6 +59,9 @@ void check_blocks(int32_t begin, int32_t end, int32_t count);
 void check_links(const uint32_t *links, int32_t count, int32_t begin, int32_t end);
 void check_same(const void *first, const void *second);
 
+/* From a tuple of the pixels and the two wrap modes. */
+void read_texture(PyObject *item, lm_texture *texture);
+
 /* Sets the exception for a status other than LM_OK, and tells whether it did. */
 bool failed(lm_status status);
 
@@ -78,4 +81,4 @@ void *handle_data(PyObject *object, const char *kind);
 PyObject *handle_or_null(PyObject *handle);
 
 extern PyMethodDef scene_methods[], layout_methods[], texels_methods[], light_methods[],
-    image_methods[], encoding_methods[], probe_methods[];
+    image_methods[], encoding_methods[], probe_methods[], directional_methods[];

@@ -6,10 +6,10 @@
 #include "../weld.h"
 
 static PyObject *charts(PyObject *self, PyObject *args) {
-    PyObject *positions, *normals, *triangles, *zones, *texels;
+    PyObject *positions, *normals, *triangles, *zones, *texels, *frames = Py_None;
     lm_chart_mesh mesh;
-    if (!PyArg_ParseTuple(args, "OOOOOf", &positions, &normals, &triangles, &zones, &texels,
-                          &mesh.max_extent))
+    if (!PyArg_ParseTuple(args, "OOOOOf|O", &positions, &normals, &triangles, &zones, &texels,
+                          &mesh.max_extent, &frames))
         return NULL;
     int32_t vertices = mesh.vertex_count = extent(positions, 0);
     int32_t count = mesh.triangle_count = extent(triangles, 0);
@@ -17,6 +17,7 @@ static PyObject *charts(PyObject *self, PyObject *args) {
     mesh.normals = ARRAY(normals, FLOAT32, FINITE, vertices, 3);
     mesh.corners = ARRAY(triangles, INT32, READ, count, 3);
     mesh.zones = ARRAY(zones, INT32, READ, count);
+    mesh.frames = ARRAY(frames, FLOAT32, OR_NONE, count, 3, 2, 3);
     mesh.texels = ARRAY(texels, FLOAT32, READ, count);
     check_indices("triangles", mesh.corners, 3 * (size_t)count, 0, vertices);
     check_finite("texels", mesh.texels, count, 0);

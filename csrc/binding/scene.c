@@ -17,7 +17,7 @@ static void release_scene(void *data) {
     free(holder->textures);
 }
 
-static void read_texture(PyObject *item, lm_texture *t) {
+void read_texture(PyObject *item, lm_texture *t) {
     PyObject *pixels;
     if (!PyArg_Parse(item, "(Oii)", &pixels, &t->wrap_u, &t->wrap_v))
         return;

@@ -1,6 +1,7 @@
 /* Texels, their links and their seams. */
 #include "binding.h"
 
+#include "../compose.h"
 #include "../links.h"
 #include "../seams.h"
 
@@ -68,6 +69,14 @@ static PyObject *pixels(PyObject *self, PyObject *texels) {
     for (int32_t i = 0; list && i < tx->count; i++)
         ((int32_t *)DATA(list))[i] = tx->texels[i].pixel;
     return list;
+}
+
+static PyObject *sources(PyObject *self, PyObject *texels) {
+    const lm_texels *tx = handle_data(texels, "texels");
+    PyObject *image = tx ? NEW_ARRAY(INT32, tx->page_count, tx->size, tx->size) : NULL;
+    if (image)
+        WITHOUT_GIL(lm_compose_sources(tx, DATA(image)));
+    return image;
 }
 
 static PyObject *place(PyObject *self, PyObject *args) {
@@ -158,6 +167,7 @@ static PyObject *finish_seams(PyObject *self, PyObject *seams) {
 PyMethodDef texels_methods[] = {{"coverage", coverage, METH_VARARGS, NULL},
                                 {"texels", texels, METH_VARARGS, NULL},
                                 {"pixels", pixels, METH_O, NULL},
+                                {"sources", sources, METH_O, NULL},
                                 {"place", place, METH_VARARGS, NULL},
                                 {"link", link_texels, METH_VARARGS, NULL},
                                 {"double_links", double_links, METH_VARARGS, NULL},

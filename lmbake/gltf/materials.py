@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from .. import images
 from ..arrays import Array
-from ..scene import GREY, Material, Texture
+from ..scene import GREY, EncodedTexture, Material, Texture
 from ..workers import Workers
 from .document import Document
 from .schema import IMAGE_SOURCES, SPECULAR_GLOSSINESS, UNLIT, Json
@@ -39,6 +40,7 @@ class Slots:
     emission: Json | None
     transmission: Json | None
     roughness: Json | None
+    normal: Json | None
 
     @staticmethod
     def of(material: Json) -> "Slots":
@@ -52,6 +54,7 @@ class Slots:
             material.get("emissiveTexture") if any(material.get("emissiveFactor", ())) else None,
             extensions.get("KHR_materials_transmission", {}).get("transmissionTexture"),
             pbr.get("metallicRoughnessTexture"),
+            material.get("normalTexture"),
         )
 
 
@@ -74,26 +77,33 @@ def _decode(document: Document, materials: list[Json], workers: Workers) -> dict
     return dict(zip(sides, workers.finish(*calls), strict=True))
 
 
+def _wrap(document: Document, texture: int) -> tuple[str, str]:
+    number = document.items("textures")[texture].get("sampler")
+    sampler = {} if number is None else document.items("samplers")[number]
+    names = {code: name for name, code in WRAP_CODES.items()}
+    return names.get(sampler.get("wrapS", 0), "repeat"), names.get(
+        sampler.get("wrapT", 0), "repeat"
+    )
+
+
 def read_materials(
     document: Document, wanted: Iterable[int], lightmapped: Iterable[int], workers: Workers
 ) -> dict[int | None, Material]:
     """The wanted materials by index, and None for a primitive that has none."""
     materials = {index: document.items("materials")[index] for index in sorted(wanted)}
     pixels = _decode(document, list(materials.values()), workers)
-    textures: dict[int, Texture | None] = {}
 
-    def texture(slot: Json | None) -> Texture | None:
-        if slot and slot["index"] not in textures:
-            index, image = slot["index"], image_of(document, slot["index"])
-            number = document.items("textures")[index].get("sampler")
-            sampler = {} if number is None else document.items("samplers")[number]
-            names = {code: name for name, code in WRAP_CODES.items()}
-            wrap = (
-                names.get(sampler.get("wrapS", 0), "repeat"),
-                names.get(sampler.get("wrapT", 0), "repeat"),
-            )
-            textures[index] = None if image is None else Texture(pixels[image], wrap)
-        return textures[slot["index"]] if slot else None
+    @cache
+    def made(index: int, encoded: bool) -> Texture | None:
+        if (image := image_of(document, index)) is None:
+            return None
+        if encoded:
+            file = bytes(document.image(image))
+            return EncodedTexture(image_name(document, image), file, _wrap(document, index))
+        return Texture(pixels[image], _wrap(document, index))
+
+    def texture(slot: Json | None, encoded: bool = False) -> Texture | None:
+        return made(slot["index"], encoded) if slot else None
 
     def convert(index: int, material: Json) -> Material:
         extensions, pbr = material.get("extensions", {}), material.get("pbrMetallicRoughness", {})
@@ -121,6 +131,8 @@ def read_materials(
             alpha_cutoff=max(material.get("alphaCutoff", 0.5), 0),
             transmission=min(max(passes, 0), 1) * (1 - metallic),
             transmission_texture=texture(slots.transmission),
+            normal_texture=texture(slots.normal, encoded=True),
+            normal_scale=(slots.normal or {}).get("scale", 1),
             double_sided=material.get("doubleSided", False),
             unlit=unlit and index not in lightmapped,
             roughness=0 if coated else roughness,

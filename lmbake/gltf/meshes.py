@@ -116,6 +116,8 @@ def read_mesh(
                 "normals": vertices.get("NORMAL", 3),
                 "uv": vertices.uv(slots.color or slots.transmission),
                 "emission_uv": vertices.uv(slots.emission),
+                "normal_uv": vertices.uv(slots.normal or {"texCoord": 0}),
+                "tangents": vertices.get("TANGENT", 4) if slots.normal else None,
                 "colors": vertices.get("COLOR_0", 4, 3),
                 "lightmap_uv": vertices.get("TEXCOORD_1", 2),
             }

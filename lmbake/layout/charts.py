@@ -88,11 +88,12 @@ def unwrap(
     buried: Array,
     density: float,
     longest: float,
+    frames: Array | None,
     workers: Workers,
 ) -> tuple[Charts, list[Copies]]:
     """Chart the `loose` objects and each group, for about `density` times `weights` texels a metre.
 
-    No chart grows past `longest` texels.
+    No chart grows past `longest` texels, nor across a jump in the triangles' tangent `frames`.
     """
     counts = np.diff(world.starts)
     firsts = np.array([objects[0] for objects, _ in groups], int)
@@ -111,12 +112,15 @@ def unwrap(
     swapped = np.flatnonzero(world.turned[rows] & (group_of < 0))
     triangles = world.triangles.take(rows, axis=0)
     triangles[swapped] = triangles[swapped][:, [0, 2, 1]]
+    if frames is not None:
+        frames = frames.take(rows, axis=0)
+        frames[swapped] = frames[swapped][:, [0, 2, 1]]
     weights = weights[rows]
     kinds = world.owners[rows], world.backs[rows], weights.astype(np.float32).view(np.int32)
     zones = _core.weld(np.stack(kinds, 1, dtype=np.int32))
     widths = (1 / (density * weights)).clip(0, 1e11).astype(np.float32)
     ids, places = workers.call(
-        _core.charts, world.positions, world.normals, triangles, zones, widths, longest
+        _core.charts, world.positions, world.normals, triangles, zones, widths, longest, frames
     )
     places[swapped] = places[swapped][:, [0, 2, 1]]
 

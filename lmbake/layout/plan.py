@@ -8,6 +8,7 @@ from ..arrays import Array
 from ..errors import BakeError, listed
 from ..options import Settings
 from ..summary import Remarks
+from ..tangents import corner_frames
 from ..workers import Workers
 from ..world import World
 from . import charts, cutting, ground, kept, sizes
@@ -161,13 +162,16 @@ def _fresh(
             f"Valid layouts of their own are kept and placed in the atlas: {names}."
         )
 
+    frames = None
+    if settings.directional and (bumpy := world.by_material(lambda m: m.normal_texture)).any():
+        frames = corner_frames(world) * bumpy[:, None, None, None]
     groups = charts.group_copies(world, loose & whole)
     while True:
         single = loose.copy()
         for objects, _ in groups:
             single[objects] = False
         cut, copies = charts.unwrap(
-            world, single, groups, weights, buried, density, longest, workers
+            world, single, groups, weights, buried, density, longest, frames, workers
         )
         pieces = Pieces(cut, extents, copies)
         packing, side = workers.call(_pack, pieces, settings, side, remarks)
