@@ -1,0 +1,1 @@
+"""Results kept in a file, to be composed and refined later."""
