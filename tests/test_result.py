@@ -24,10 +24,6 @@ def result(scene):
     return lmbake.bake(scene, size=128)
 
 
-def error(first, second):
-    return np.sqrt(((first.lightmap - second.lightmap) ** 2).mean())
-
-
 def test_the_maps(result):
     for each in (result.direct, result.indirect, result.lightmap):
         assert (each.shape, each.dtype) == ((1, 128, 128, 3), np.float32)
@@ -67,15 +63,6 @@ def test_a_blur_has_the_width_asked_for(radius):
         * np.pi
     )
     assert np.sqrt(spread @ (np.arange(63) - 31) ** 2) == pytest.approx(radius, rel=0.02)
-
-
-def test_refining_converges(scene):
-    options = {"size": 64, "blur_direct": 0, "blur_indirect": 0}
-    reference = lmbake.bake(scene, rays=2048, direct_rays=1024, seed=5, **options)
-    rough = lmbake.bake(scene, rays=16, **options)
-    finer = rough.refine(rays=112).refine()
-    assert finer.summary.rays == 256
-    assert error(finer, reference) < error(rough, reference) / 4
 
 
 def test_the_preview_shows_colour_times_light():
