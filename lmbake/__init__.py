@@ -21,14 +21,21 @@ if TYPE_CHECKING:
     from .result import Result
     from .scene import Material, Mesh, Object, Scene, Texture
     from .stored.reading import restore
+    from .targets.converting import convert
 
 __version__ = "0.1.0"
 __all__ = [
     "AreaLight", "BakeError", "Camera", "Material", "Mesh", "Object", "PointLight", "Result",
-    "Scene", "Settings", "SpotLight", "Sun", "Texture", "bake", "load", "restore", "sweep", "tune",
+    "Scene", "Settings", "SpotLight", "Sun", "Texture", "bake", "convert", "load", "restore",
+    "sweep", "tune",
 ]  # fmt: skip
 _HOMES = ("errors", "options", "lamps", "scene", "gltf.reader", "preview", "result", "driver")
-_EXTRAS = {"restore": "stored.reading", "sweep": "notebook.sweeping", "tune": "notebook.tuning"}
+_EXTRAS = {
+    "convert": "targets.converting",
+    "restore": "stored.reading",
+    "sweep": "notebook.sweeping",
+    "tune": "notebook.tuning",
+}
 
 
 def __getattr__(name: str) -> Any:

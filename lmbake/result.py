@@ -132,6 +132,15 @@ class Result(ProbeMethods, NotebookMethods):
         return {name: given.get(name, (1.0, 1.0, 1.0)) for name in self._stage.lights.layers.names}
 
     @property
+    def sky(self) -> Array:
+        """(height, width, 3): the radiance of the sky that was baked, with exposure and mix."""
+        return self._lighting.sky * np.float32(2**self.settings.exposure)
+
+    @property
+    def _lighting(self) -> Lighting:
+        return self._stage.lighting.mixed(self._stage.lights.layers, self.settings.mix)
+
+    @property
     def size(self) -> int:
         """The side of an atlas in texels."""
         return self._stage.layout.size
@@ -242,8 +251,7 @@ class Result(ProbeMethods, NotebookMethods):
 
     def _view(self, workers: Workers) -> View:
         stage, gain = self._stage, 2**self.settings.exposure
-        lighting = stage.lighting.mixed(stage.lights.layers, self.settings.mix)
-        return View(stage.texels, self.lightmap, lighting, gain, workers)
+        return View(stage.texels, self.lightmap, self._lighting, gain, workers)
 
     def save(self, path: files.PathLike, **options: Any) -> None:
         """Write the scene with its lightmap as `.glb` or `.gltf`.

@@ -56,7 +56,9 @@ def group_copies(world: World, shareable: Array) -> list[tuple[Array, Array]]:
     """The objects, and their scales, that can share a layout."""
     users = defaultdict(list)
     for number in np.flatnonzero(shareable).tolist():
-        users[world.objects[number].mesh, world.objects[number].role].append(number)
+        item = world.objects[number]
+        # Copies that were read with lightmaps of their own are meshes that share their arrays.
+        users[id(item.mesh.triangles), item.role].append(number)
     groups = []
     for numbers in map(np.array, (each for each in users.values() if len(each) > 1)):
         linear = np.array([world.objects[i].transform[:3, :3] for i in numbers])
