@@ -8,11 +8,7 @@ void lm_srgb_table(float *linear) {
 }
 
 static int wrapped(float t, int wrap, int size) {
-    if (wrap == LM_REPEAT)
-        t -= floorf(t);
-    else if (wrap == LM_MIRROR)
-        t = 1 - fabsf(t - 2 * floorf(t / 2) - 1);
-    return mini((int)(clampf(t, 0, 1) * (float)size), size - 1);
+    return mini((int)(lm_wrapped(t, wrap) * (float)size), size - 1);
 }
 
 const uint8_t *lm_texture_pixel(const lm_texture *texture, vec2 uv) {

@@ -10,6 +10,15 @@ typedef struct {
     int32_t wrap_u, wrap_v; /* lm_wrap */
 } lm_texture;
 
+/* A texture coordinate brought into [0, 1]. */
+static inline float lm_wrapped(float t, int wrap) {
+    if (wrap == LM_REPEAT)
+        t -= floorf(t);
+    else if (wrap == LM_MIRROR)
+        t = 1 - fabsf(t - 2 * floorf(t / 2) - 1);
+    return clampf(t, 0, 1);
+}
+
 /* Writes the linear value of each of the 256 sRGB codes. */
 void lm_srgb_table(float *linear);
 

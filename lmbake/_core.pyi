@@ -276,5 +276,19 @@ def preview(
 
 def encode_rgbe(pixels: _Floats, gain: float, /) -> bytes: ...
 def quantise(pixels: _Floats, gain: float, srgb: bool, top: float, power: float, /) -> _Bytes: ...
+def painting(
+    places: _Floats,
+    tints: _Floats,
+    glows: _Floats,
+    uvs: _Floats,
+    coats: _Ints,
+    textures: tuple[tuple[Any, ...], ...],
+    sharp: _Bytes,
+    light: _Floats,
+    pixels: _Bytes,
+    counts: _Ints,
+    /,
+) -> object: ...
+def paint(painting: object, begin: int, end: int, /) -> None: ...
 def decode_rgbe(data: bytes, width: int, height: int, /) -> _Floats: ...
 def shrink(pixels: _Bytes, width: int, height: int, /) -> _Bytes: ...

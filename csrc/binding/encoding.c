@@ -2,8 +2,8 @@
 #include "binding.h"
 
 #include "../encode.h"
+#include "../paint.h"
 #include "../rgbe.h"
-#include "../texture.h"
 
 static const vec3 *image(PyObject *pixels, int32_t *width, int32_t *height) {
     *height = extent(pixels, 0);
@@ -79,7 +79,62 @@ static PyObject *shrink(PyObject *self, PyObject *args) {
     return smaller;
 }
 
-PyMethodDef encoding_methods[] = {{"encode_rgbe", encode_rgbe, METH_VARARGS, NULL},
+static void release_painting(void *data) {
+    free(((lm_painting *)data)->textures);
+}
+
+static PyObject *painting(PyObject *self, PyObject *args) {
+    PyObject *places, *tints, *glows, *uvs, *coats, *textures, *sharp, *light, *pixels, *counts;
+    if (!PyArg_ParseTuple(args, "OOOOOO!OOOO", &places, &tints, &glows, &uvs, &coats, &PyTuple_Type,
+                          &textures, &sharp, &light, &pixels, &counts))
+        return NULL;
+    lm_painting *p;
+    PyObject *handle = new_handle("painting", sizeof *p, release_painting, args, (void **)&p);
+    if (!handle)
+        return NULL;
+    Py_ssize_t texture_count = PyTuple_Size(textures);
+    p->textures = lm_alloc(texture_count, sizeof *p->textures);
+    if (!p->textures)
+        PyErr_NoMemory();
+    for (Py_ssize_t i = 0; p->textures && i < texture_count && !PyErr_Occurred(); i++)
+        read_texture(PyTuple_GetItem(textures, i), &p->textures[i]);
+    int32_t count = p->triangle_count = extent(places, 0);
+    p->light_side = extent(light, 0);
+    p->side = extent(pixels, 0);
+    p->channels = extent(pixels, 2);
+    p->places = ARRAY(places, FLOAT32, FINITE, count, 3, 2);
+    p->tints = ARRAY(tints, FLOAT32, FINITE, count, 3, 4);
+    p->glows = ARRAY(glows, FLOAT32, FINITE, count, 3);
+    p->uvs = ARRAY(uvs, FLOAT32, FINITE, count, LM_COATS, 3, 2);
+    p->coats = ARRAY(coats, INT32, READ, count, LM_COATS);
+    p->sharp = ARRAY(sharp, UINT8, READ, texture_count);
+    p->light = ARRAY(light, FLOAT32, READ, p->light_side, p->light_side, 3);
+    p->pixels = ARRAY(pixels, UINT8, WRITTEN, p->side, p->side, p->channels);
+    p->counts = ARRAY(counts, INT32, WRITTEN, p->side, 2);
+    check_indices("coats", p->coats, (size_t)count * LM_COATS, -1, texture_count);
+    check_indices("a side", (int32_t[]){p->side, p->light_side}, 2, 1, MAX_SIDE);
+    check_between("channels", p->channels, 3, 5);
+    return handle_or_null(handle);
+}
+
+static PyObject *paint(PyObject *self, PyObject *args) {
+    PyObject *handle;
+    int32_t begin, end;
+    if (!PyArg_ParseTuple(args, "Oii", &handle, &begin, &end))
+        return NULL;
+    const lm_painting *p = handle_data(handle, "painting");
+    if (p)
+        check_range(begin, end, p->side);
+    if (PyErr_Occurred())
+        return NULL;
+    lm_status status;
+    WITHOUT_GIL(status = lm_paint(p, begin, end));
+    return failed(status) ? NULL : Py_NewRef(Py_None);
+}
+
+PyMethodDef encoding_methods[] = {{"painting", painting, METH_VARARGS, NULL},
+                                  {"paint", paint, METH_VARARGS, NULL},
+                                  {"encode_rgbe", encode_rgbe, METH_VARARGS, NULL},
                                   {"quantise", quantise, METH_VARARGS, NULL},
                                   {"decode_rgbe", decode_rgbe, METH_VARARGS, NULL},
                                   {"shrink", shrink, METH_VARARGS, NULL},

@@ -52,7 +52,7 @@ def uv_set(slot: Json) -> Any:
     return transform.get("texCoord", slot.get("texCoord", 0))
 
 
-class _Vertices:
+class Vertices:
     """The attributes of the vertices that one primitive uses."""
 
     def __init__(self, document: Document, primitive: Json) -> None:
@@ -110,7 +110,7 @@ def read_mesh(
         material = primitive.get("material")
         slots = Slots.of({} if material is None else document.items("materials")[material])
         try:
-            vertices = _Vertices(document, primitive)
+            vertices = Vertices(document, primitive)
             row: dict[str, Any] = {
                 "positions": vertices.get("POSITION", 3),
                 "normals": vertices.get("NORMAL", 3),

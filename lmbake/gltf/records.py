@@ -13,8 +13,9 @@ VERSION = 1
 _RECORD = {
     "version!": int, "changes": [{"path!": [str]}], "light": LIGHT, "copy": bool, "swapped": bool,
 }  # fmt: skip
-#: Where a primitive's own vertex colours are kept while a bake needs COLOR_0 gone or for itself.
-OWN_COLORS = "_LMBAKE_COLOR_0"
+#: What goes before the name of an attribute that a bake sets aside, such as the vertex colours.
+ASIDE = "_LMBAKE_"
+OWN_COLORS = f"{ASIDE}COLOR_0"
 
 
 def extras_of(holder: Json) -> Json:
@@ -116,6 +117,8 @@ def unbake(document: Document) -> None:
     for kind, _, holder, undone in found:
         if kind == "primitives" and undone.get("swapped"):
             swap_uv_sets(holder)
+            for target in holder.get("targets", ()):
+                target.update({name.removeprefix(ASIDE): target.pop(name) for name in list(target)})
         if kind == "primitives" and OWN_COLORS in holder["attributes"]:
             holder["attributes"]["COLOR_0"] = holder["attributes"].pop(OWN_COLORS)
         if kind == "nodes" and "light" in undone:
