@@ -178,6 +178,9 @@ class Settings:
     materials: str = _option(
         "auto", "auto makes matte materials unlit, which Hubs shows alike on every device",
         choices=("auto", "lit", "unlit"), step="save")  # fmt: skip
+    flat: bool = _option(
+        False, "Save only the flat lightmap, without light layers and directional maps",
+        switch, step="save")  # fmt: skip
     probes: bool = _option(
         False, "Store light for moving objects: a probe grid, or for Hubs reflection probes",
         switch, step="save")  # fmt: skip
