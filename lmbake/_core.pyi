@@ -28,6 +28,8 @@ TexelsHandle = NewType("TexelsHandle", object)
 SeamsHandle = NewType("SeamsHandle", object)
 CacheHandle = NewType("CacheHandle", object)
 ExitanceHandle = NewType("ExitanceHandle", object)
+BakedHandle = NewType("BakedHandle", object)
+ReceiversHandle = NewType("ReceiversHandle", object)
 
 LANES: int
 
@@ -290,5 +292,79 @@ def painting(
     /,
 ) -> object: ...
 def paint(painting: object, begin: int, end: int, /) -> None: ...
+def baked(
+    texels: TexelsHandle, lights: LightsHandle, lightmap: _Floats, tints: _Floats, /
+) -> BakedHandle:
+    """Borrows the lightmap. `tints` has a row for each light layer, or one without layers."""
+
+def escape(
+    scene: SceneHandle, points: _Floats, clearance: float, reach: float, begin: int, end: int, /
+) -> None:
+    """Over points, which it moves out of solids."""
+
+def probe_view(
+    baked: BakedHandle, point: _Floats, side: int, lamps: bool, /
+) -> tuple[_Floats, _Floats]:
+    """Cubes of radiance and of distance."""
+
+def blur_cube(view: _Floats, side: int, even: bool, /) -> _Floats: ...
+def read_cube(cube: _Floats, directions: _Floats, /) -> _Floats: ...
+def probe_light(
+    baked: BakedHandle,
+    side: int,
+    points: _Floats,
+    normals: _Floats,
+    light: _Floats,
+    begin: int,
+    end: int,
+    /,
+) -> None:
+    """Over points."""
+
+def probe_grid(
+    baked: BakedHandle,
+    side: int,
+    spacing: float,
+    places: _Floats,
+    harmonics: _Floats,
+    counts: _Ints,
+    walls: _Floats,
+    begin: int,
+    end: int,
+    /,
+) -> None:
+    """Over nodes, which it moves to their probes' places. A buried one has a count of -1 walls."""
+
+def probe_limits() -> tuple[int, int, int, int, int]:
+    """Most walls of a probe; a volume's parts, its side, its silhouettes and their side."""
+
+def transfer(
+    scene: SceneHandle, shape: _Vector, parts: _Ints, transfer: _Floats, begin: int, end: int, /
+) -> None:
+    """Over the points of a volume."""
+
+def silhouettes(
+    scene: SceneHandle, shape: _Vector, silhouettes: _Bytes, begin: int, end: int, /
+) -> None:
+    """Over directions."""
+
+def finishes(scene: SceneHandle, triangles: _Ints, points: _Floats, /) -> _Floats:
+    """For each point its normal, albedo and emission."""
+
+def receivers(texels: TexelsHandle, /) -> ReceiversHandle: ...
+def apply_volume(
+    baked: BakedHandle,
+    receivers: ReceiversHandle,
+    shadowed: _Floats,
+    volume: tuple[_Vector, _Floats, _Bytes, _Floats, _Floats],
+    placing: _Floats,
+    size: float,
+    view: _Floats,
+    depths: _Floats,
+    /,
+) -> tuple[_Ints, _Floats]:
+    """The pixels that change, and their light. `placing` is the centre and the three axes."""
+
+def encode(pixels: _Floats, gain: float, format: int, /) -> bytes: ...
 def decode_rgbe(data: bytes, width: int, height: int, /) -> _Floats: ...
 def shrink(pixels: _Bytes, width: int, height: int, /) -> _Bytes: ...

@@ -1,5 +1,6 @@
 """Pictures of a baked scene, by casting rays at it, and the places to take them from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,6 +14,7 @@ from .lamps import PointLight, SpotLight, Sun, frame
 from .lighting import Lighting
 from .texels import Texels
 from .workers import Workers
+from .world import World
 
 EYE_HEIGHT = 1.6
 #: Places tried in search of one to stand on.
@@ -38,6 +40,13 @@ def developed(radiance: Array) -> Array:
     typical = np.quantile(levels[levels > 0], 0.6) if levels.any() else 1
     exposed = radiance * np.float32(0.33 / typical)
     return exposed / np.sqrt(1 + exposed**2)
+
+
+def scattered(world: World, rows: Array) -> Array:
+    """A point on each of these triangles; those on one triangle spread evenly over it."""
+    u, v = (np.arange(len(rows))[:, None] * step % 1 for step in (0.7548777, 0.5698403))
+    a, b, c = (world.positions[world.triangles[rows, k]] for k in range(3))
+    return a + np.sqrt(u) * ((1 - v) * (b - a) + v * (c - a))
 
 
 @dataclass(frozen=True)
@@ -66,8 +75,14 @@ class View:
         )  # fmt: skip
         return radiance * np.float32(self.gain)
 
-    def picture(self, camera: Camera, width: int, height: int) -> Array:
-        """The radiance that a camera sees."""
+    def picture(
+        self,
+        camera: Camera,
+        width: int,
+        height: int,
+        draw: Callable[[Array, Array, Array], None] | None = None,
+    ) -> Array:
+        """The radiance that a camera sees. `draw(eye, rays, radiance)` may paint over the scene."""
         eye, target = (
             finite("a camera's place", p, (3,), dtype=float) for p in (camera.eye, camera.target)
         )
@@ -79,12 +94,15 @@ class View:
             raise BakeError("a camera's eye and target must differ")
         ahead = unit(target - eye)
         right, up, back = frame(ahead, np.cross(ahead, (0, 1, 0))).T.astype(np.float32)
-        total = np.zeros((height, width, 3), np.float32)
+        total, start = np.zeros((height, width, 3), np.float32), eye - self.texels.world.centre
         for x, y in SAMPLES:
             across = ((np.arange(width) + x - width / 2) * pitch).astype(np.float32)[:, None]
             down = ((np.arange(height) + y - height / 2) * pitch).astype(np.float32)[:, None, None]
             rays = unit(across * right - back - down * up)
-            total += self._radiance(eye - self.texels.world.centre, rays, self.lighting.sky)
+            radiance = self._radiance(start, rays, self.lighting.sky)
+            if draw:
+                draw(start, rays, radiance)
+            total += radiance
         return total / len(SAMPLES)
 
     @cached_property
@@ -98,25 +116,26 @@ class View:
         low, high = points[len(points) // 100], points[-1 - len(points) // 100]
         return (low + high) / 2, max(float(np.linalg.norm(high - low)) / 2, 1e-9)
 
-    @cached_property
-    def _standpoints(self) -> tuple[Array, Array]:
-        """Places at eye height, the roomiest indoors first, and how enclosed each is."""
-        world, (centre, radius) = self.texels.world, self._bounds
+    def eyes(self, count: int) -> tuple[Array, float]:
+        """Places at eye height, spread over the floors, in the world; and that height."""
+        world, (_, radius) = self.texels.world, self._bounds
         rows = np.arange(len(world.triangles))[:: 1 + len(world.triangles) // 50_000]
         floors = world.area_vectors[rows, 1] * (
             world.area_vectors[rows, 1] > 0.9 * world.areas[rows]
         )
         covered = np.cumsum(floors.clip(0, radius**2 / 4))
-        rows = rows[
-            np.searchsorted(covered, covered[-1] * (np.arange(CANDIDATES) + 0.5) / CANDIDATES)
-        ]
-        u, v = (np.arange(CANDIDATES)[:, None] * step % 1 for step in (0.7548777, 0.5698403))
-        a, b, c = (world.positions[world.triangles[rows, k]] for k in range(3))
-        feet = a + np.sqrt(u) * ((1 - v) * (b - a) + v * (c - a))
+        rows = rows[np.searchsorted(covered, covered[-1] * (np.arange(count) + 0.5) / count)]
+        feet = scattered(world, rows)
         tall = min(EYE_HEIGHT, radius / 3) if radius < 200 else radius / 100
         feet[:, 1] += tall / 100
         _, headroom = world.cast(self.workers, feet, np.array([0, 1, 0]))
-        eyes = feet + np.minimum(tall, np.abs(headroom) * 0.6)[:, None] * (0, 1, 0)
+        return feet + np.minimum(tall, np.abs(headroom) * 0.6)[:, None] * (0, 1, 0), tall
+
+    @cached_property
+    def _standpoints(self) -> tuple[Array, Array]:
+        """Places at eye height, the roomiest indoors first, and how enclosed each is."""
+        world, (centre, radius) = self.texels.world, self._bounds
+        eyes, tall = self.eyes(CANDIDATES)
         eyes = np.concatenate([eyes, [centre + np.array([0, radius, 0])]])
         around = sphere_points(64)
         hits, distances = world.cast(self.workers, eyes[:, None], around)
@@ -155,9 +174,13 @@ class View:
         cameras.insert(2 if enclosed[0] > 0.65 else 0, Camera(outside, world.centre + centre, 50))
         return cameras
 
-    def environment(self, height: int) -> Array:
-        """A panorama from the best standpoint, with the baked lamps in view as soft spots."""
-        world, eye, rays = self.texels.world, self._standpoints[0][0], panoramas.directions(height)
+    def environment(self, height: int, eye: Array | None = None) -> Array:
+        """A panorama with the baked lamps in view as soft spots.
+
+        It is from `eye`, in the world, or else from the best standpoint.
+        """
+        world, rays = self.texels.world, panoramas.directions(height)
+        eye = self._standpoints[0][0] if eye is None else eye
         fine = panoramas.directions(2 * height)
         sky = panoramas.shrunk(self.lighting.sky, height)
         radiance = panoramas.shrunk(self._radiance(eye, fine, sky), height)
