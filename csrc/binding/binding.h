@@ -62,9 +62,6 @@ void check_same(const void *first, const void *second);
 /* From a tuple of the pixels and the two wrap modes. */
 void read_texture(PyObject *item, lm_texture *texture);
 
-/* Reads a tuple of RGBA pixels and two wraps. */
-void read_texture(PyObject *item, lm_texture *t);
-
 /* Sets the exception for a status other than LM_OK, and tells whether it did. */
 bool failed(lm_status status);
 
