@@ -6,6 +6,8 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+THREE_LICENCE = "viewer/bundled/node_modules/three/LICENSE"
+
 wheel = Path(sys.argv[1]).resolve()
 names = zipfile.ZipFile(wheel).namelist()
 assert "-abi3-" in wheel.name

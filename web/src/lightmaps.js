@@ -68,6 +68,17 @@ export function nodeLightmap(json, node) {
   return node.mesh === undefined ? undefined : (mxLightmap(node) ?? needleLightmap(json, node));
 }
 
+/** Where a lightmapped node's mesh has no second UV set, make it the first, as Third Room does. */
+export function completeUvSets(json) {
+  const lit = (json.nodes ?? []).filter((node) => nodeLightmap(json, node));
+  for (const primitive of lit.flatMap((node) => json.meshes[node.mesh].primitives)) {
+    for (const holder of [primitive, primitive.extensions?.KHR_draco_mesh_compression]) {
+      const attributes = holder?.attributes;
+      if (attributes?.TEXCOORD_0 !== undefined) attributes.TEXCOORD_1 ??= attributes.TEXCOORD_0;
+    }
+  }
+}
+
 /**
  * The rect of each of a node's GPU instances, if they have their own.
  *

@@ -7,7 +7,14 @@ import {
   RGBFormat,
   UnsignedInt5999Type,
 } from "three";
-import { cache, instanceRects, materialLightmap, nodeLightmap, rgbeSource } from "./lightmaps.js";
+import {
+  cache,
+  completeUvSets,
+  instanceRects,
+  materialLightmap,
+  nodeLightmap,
+  rgbeSource,
+} from "./lightmaps.js";
 import { decodeRgbe } from "./rgbe.js";
 import { INSTANCED, setLightmap } from "./three/materials.js";
 import { setPatch } from "./three/patches.js";
@@ -34,6 +41,7 @@ class LightmapPlugin {
 
   constructor(parser) {
     this.parser = parser;
+    completeUvSets(parser.json);
   }
 
   loadTexture(index) {

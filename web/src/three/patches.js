@@ -19,7 +19,7 @@ const patchesOf = new WeakMap();
 const TEXEL = "vec4 lightMapTexel = texture2D( lightMap, vLightMapUv );";
 const MAIN = "void main() {";
 
-// three.js would take a few percent off for the specular lobe, which no other engine does.
+// three.js would take a few percent off for the specular lobe.
 const ADD_LIGHT = `
   #if defined( STANDARD ) && ! defined( USE_SHEEN )
     reflectedLight.indirectDiffuse += bakedLight * diffuseColor.rgb * ( 1.0 - metalnessFactor );
