@@ -1,11 +1,13 @@
 """Display, the tuner and sweeps, driven from Python. test_jupyter.py has the kernel and browser."""
 
 import base64
+import gc
 import io
 import re
 import shlex
 import subprocess
 import sys
+import weakref
 from html import unescape
 
 import numpy as np
@@ -181,6 +183,16 @@ def test_adding_rays_can_be_stopped(result, tuner):
     assert tuner.result is result
     assert "Stopped" in words(tuner)
     assert find(tuner, "Add rays")
+
+
+def test_closing_frees_the_result(result):
+    tuner = lmbake.tune(result.compose(exposure=1))
+    assert repr(tuner).startswith("<Tuner: lmbake.bake(scene, size=64, rays=4, exposure=1.0)")
+    held = weakref.ref(tuner.result)
+    tuner.close()
+    del tuner
+    gc.collect()
+    assert held() is None
 
 
 def test_save_asks_before_it_replaces_a_file_and_shows_errors(tuner, tmp_path):

@@ -3,6 +3,8 @@
 import os
 import shlex
 import subprocess
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -72,6 +74,12 @@ def call(result: Result, output: str) -> str:
     options = options_of(result)
     if "mix" in options:
         options["mix"] = dict(options["mix"])
+    # Runs of one name only: a source goes to the last pattern that it matches.
+    runs = [
+        (n, [p for _, p in run]) for n, run in groupby(options.get("layers", ()), itemgetter(0))
+    ]
+    if runs and len(dict(runs)) == len(runs):
+        options["layers"] = dict(runs)
     keywords = (
         f", {name}={name if isinstance(value, np.ndarray) else repr(value)}"
         for name, value in options.items()

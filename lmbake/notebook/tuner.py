@@ -40,6 +40,8 @@ class Tuner(widgets.VBox):  # type: ignore[misc]
         self._tracing: threading.Thread | None = None
         #: Files that Save may replace.
         self._replaceable: set[Path] = set()
+        #: The result and the file that the summary and the recipes are of.
+        self._described: tuple[Result, str] | None = None
         self.controls = controls_for(result)
         for name, control in self.controls.items():
             control.observe(lambda change, name=name: self._compose(name, change.new), "value")
@@ -52,6 +54,9 @@ class Tuner(widgets.VBox):  # type: ignore[misc]
         ])  # fmt: skip
         self._show()
 
+    def __repr__(self) -> str:
+        return f"<Tuner: {self.call}>"
+
     @property
     def command(self) -> str | None:
         """The command line that bakes and saves this state; None if no file holds the scene."""
@@ -61,6 +66,15 @@ class Tuner(widgets.VBox):  # type: ignore[misc]
     def call(self) -> str:
         """The Python call that bakes and saves this state."""
         return recipes.call(self.result, self._output)
+
+    def close(self) -> None:
+        """Remove the widget and stop adding rays. Until then, Jupyter keeps its results alive."""
+        self._stop.set()
+        waiting = list(self.children)
+        while waiting:
+            waiting += getattr(part := waiting.pop(), "children", ())
+            part.close()
+        super().close()
 
     @property
     def _output(self) -> str:
@@ -85,15 +99,15 @@ class Tuner(widgets.VBox):  # type: ignore[misc]
             menu.observe(choose, "value")
             return menu
 
-        self._compare = widgets.Checkbox(description="Before and after", indent=False, **_NARROW)
-        self._compare.observe(lambda _: self._show(), "value")
+        self._comparing = widgets.Checkbox(description="Before and after", indent=False, **_NARROW)
+        self._comparing.observe(lambda _: self._show(), "value")
         keep = widgets.Button(description="Keep as before", tooltip="Compare with this from now on")
         keep.on_click(self._keep)
         views = [(str(number + 1), each) for number, each in enumerate(cameras)]
         atlases = list(range(len(self.result.lightmap)))
         return _row(scene, atlas), _row(
             chooser("Camera", views, scene, Orbit.of),
-            self._compare,
+            self._comparing,
             keep,
             chooser("Map", list(MAPS), atlas, lambda name: replace(atlas.view, map=name)),
             chooser("Atlas", atlases, atlas, lambda number: replace(atlas.view, atlas=number)),
@@ -131,13 +145,11 @@ class Tuner(widgets.VBox):  # type: ignore[misc]
     def _show(self) -> None:
         with self._lock, self._reporting():
             for pane in self._panes:
-                pane.draw(self.result, self._before if self._compare.value else None)
+                pane.draw(self.result, self._before if self._comparing.value else None)
             if self._described != (state := (self.result, self._path.value)):
                 self._figures.value = text(str(self.result.summary))
                 self._recipe.value = text("\n".join(filter(None, (self.command, self.call))))
                 self._described = state
-
-    _described: tuple[Result, str] | None = None
 
     def _compose(self, name: str, value: Any) -> None:
         with self._lock, self._reporting():
@@ -146,7 +158,7 @@ class Tuner(widgets.VBox):  # type: ignore[misc]
             self._show()
 
     def _keep(self, _: Any) -> None:
-        self._before, self._compare.value = self.result, True
+        self._before, self._comparing.value = self.result, True
         self._show()
 
     def _add_rays(self, _: Any) -> None:
