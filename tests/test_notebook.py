@@ -219,7 +219,6 @@ def test_the_command_and_the_call_give_the_same_file_as_save(tmp_path, monkeypat
     gltf.place(solid((0, 0.2, 0), (1, 1, 1), name="-a=b"), gltf.material())
     gltf.write(tmp_path / "-it's $(a) room.gltf")
     scene = lmbake.load("-it's $(a) room.gltf")
-    scene.path = (tmp_path / "-it's $(a) room.gltf").relative_to(tmp_path)
     options = {"size": 32, "sun": (-30, 40), "sky": (0.1, 0.2, 0.3), "texel_scale": {"-a=*": 2}}
     options |= {"exclude": ["-x", "y z"], "layers": {"by day": ["sun", "sky"]}}
     tuner = lmbake.tune(lmbake.bake(scene, **options))

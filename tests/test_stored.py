@@ -38,7 +38,8 @@ def from_arrays(_):
 def from_gltf(folder):
     gltf = Gltf()
     texture = {"baseColorTexture": {"index": gltf.texture(image_file(np.full((4, 4, 3), 200)))}}
-    gltf.place(floor(), gltf.material(pbr=texture), extras={"kept": [1, 2]})
+    tilt = {"index": gltf.texture(image_file(np.full((4, 4, 3), (180, 128, 240))))}
+    gltf.place(floor(), gltf.material(pbr=texture, normalTexture=tilt), extras={"kept": [1, 2]})
     gltf.animate(gltf.place(solid((0, 1, 0), (1, 2, 1), name="door")))
     gltf.place(solid((-1, 0, -1), (0, 1, 0)))
     gltf.light({"type": "point"}, translation=[1, 3, 0])
@@ -79,7 +80,8 @@ LAYERED = {"layers": {"day": ["sun", "sky"]}, "mix": {"day": (1, 0.5, 0)}, "dire
 
 
 @pytest.mark.parametrize(
-    ("make", "more"), [(from_arrays, {}), (from_arrays, LAYERED), (from_gltf, {})]
+    ("make", "more"),
+    [(from_arrays, {}), (from_arrays, LAYERED), (from_gltf, {}), (from_gltf, {"bump": True})],
 )
 def test_a_restored_result_does_all_that_the_first_does(make, more, tmp_path, monkeypatch):
     options = {"size": 64, "rays": 4, "curve": [(0.2, 0.1)], **more}
@@ -90,7 +92,7 @@ def test_a_restored_result_does_all_that_the_first_does(make, more, tmp_path, mo
         patch.delattr(_core, "direct")
         again = lmbake.restore(tmp_path / "a.lmbake")
     assert (again.settings, again.summary) == (first.settings, first.summary)
-    for name in ("direct", "indirect", "ao", "noise"):
+    for name in ("direct", "indirect", "ao", "noise", "directional"):
         assert_array_equal(getattr(again, name), getattr(first, name))
     assert_equal(again.layers, first.layers)
     again.store(tmp_path / "b.lmbake")
@@ -103,11 +105,21 @@ def test_a_restored_result_does_all_that_the_first_does(make, more, tmp_path, mo
 
 @needs_shared
 @pytest.mark.slow
-def test_a_real_scene_survives(tmp_path):
-    path = min(SHARED.rglob("*.glb"), key=lambda path: abs(path.stat().st_size - 1e6))
-    first = lmbake.bake(lmbake.load(path), size=256, rays=1)
+@pytest.mark.parametrize(
+    "name",
+    [
+        "conformance/gpu-instancing/SimpleInstancing.glb",
+        "conformance/variants/GlamVelvetSofa.glb",
+        "scenes/thirdroom-mx-lightmap/light-example.glb",
+    ],
+)
+def test_real_scenes_survive(name, tmp_path, gltf_errors):
+    first = lmbake.bake(lmbake.load(SHARED / name), size=256, rays=1)
     first.store(tmp_path / "a.lmbake")
-    assert saved(lmbake.restore(tmp_path / "a.lmbake"), tmp_path) == saved(first, tmp_path)
+    again = lmbake.restore(tmp_path / "a.lmbake")
+    assert_array_equal(again.lightmap, first.lightmap)
+    again.save(out := tmp_path / "out.glb")
+    assert not gltf_errors(out)
 
 
 def test_a_file_of_this_version_is_kept():

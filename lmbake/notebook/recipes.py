@@ -5,6 +5,7 @@ import shlex
 import subprocess
 from itertools import groupby
 from operator import itemgetter
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -55,7 +56,10 @@ def _file_of(scene: Scene) -> str | None:
     """The file that a scene came from, unless objects or lamps were added or removed since."""
     source = scene.source
     if source and scene.objects == list(source.objects) and scene.lights == list(source.lamps):
-        return None if scene.path is None else _path(scene.path)
+        path = scene.path
+        if path and path.is_relative_to(Path.cwd()):
+            path = path.relative_to(Path.cwd())
+        return None if path is None else _path(path)
     return None
 
 

@@ -4,9 +4,10 @@ import inspect
 import io
 import json
 import math
+import os
 import zipfile
 from functools import cache
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from ..lamps import AreaLight, PointLight, SpotLight, Sun
 from ..layout.plan import Layout
 from ..lighting import Lighting
 from ..options import Settings
-from ..scene import Material, Mesh, Object, Scene, Texture
+from ..scene import EncodedTexture, Material, Mesh, Object, Scene, Texture
 from ..summary import Remarks
 from ..terms import Terms
 from ..world import World
@@ -36,8 +37,8 @@ MOST_INLINE = 16
 CLASSES: dict[str, type] = {
     kind.__name__: kind
     for kind in (
-        Texture, Material, Mesh, Object, Sun, PointLight, SpotLight, AreaLight, Scene, Source,
-        Settings, World, Layout, Lighting, Remarks, Terms,
+        Texture, EncodedTexture, Material, Mesh, Object, Sun, PointLight, SpotLight, AreaLight,
+        Scene, Source, Settings, World, Layout, Lighting, Remarks, Terms,
     )
 }  # fmt: skip
 #: Arguments that are kept under another name.
@@ -72,8 +73,8 @@ class _Writer:
             return {"tuple": self.value(list(given))}
         if isinstance(given, dict):
             return {"dict": [self.value(list(item)) for item in given.items()]}
-        if isinstance(given, PurePath):
-            return {"path": given.as_posix()}
+        if isinstance(given, os.PathLike):
+            return {"path": Path(given).as_posix()}
         if id(given) not in self._written:
             self._written[id(given)] = given, self._thing(given)
         return self._written[id(given)][1]
@@ -90,6 +91,11 @@ class _Writer:
             with member:
                 np.lib.format.write_array(member, np.ascontiguousarray(given), (1, 0), False)
             return {"array": name}
+        if isinstance(given, bytes | memoryview):
+            name, member = self._member("bin")
+            with member:
+                member.write(given)
+            return {"bytes": name}
         if isinstance(given, Document):
             name, member = self._member("glb")
             with member:
@@ -128,7 +134,7 @@ class _Reader:
     def __init__(self, file: zipfile.ZipFile, path: Path) -> None:
         self.file, self.path = file, path
         self.records: dict[int, Any] = {}
-        self._members: dict[str, Any] = {}
+        self._members: dict[tuple[str, str], Any] = {}
 
     def value(self, given: Any) -> Any:
         if isinstance(given, list):
@@ -146,10 +152,11 @@ class _Reader:
                 return np.array(inner[2], dtype).reshape(inner[1])
             case "record":
                 return self.records[inner]
-            case "array" | "gltf":
-                if inner not in self._members:
-                    self._members[inner] = (self._array if kind == "array" else self._gltf)(inner)
-                return self._members[inner]
+            case "array" | "gltf" | "bytes":
+                if (kind, inner) not in self._members:
+                    read = {"array": self._array, "gltf": self._gltf, "bytes": self.file.read}
+                    self._members[kind, inner] = read[kind](inner)
+                return self._members[kind, inner]
         raise RefusedError(NEWER)
 
     def _array(self, name: str) -> Array:

@@ -105,7 +105,7 @@ def _check_source(source: Source) -> None:
     for item, (node, instance) in source.objects.items():
         primitives = items("meshes")[items("nodes")[node]["mesh"]]["primitives"]
         _need(instance is None or type(instance) is int, "list of glTF instances")
-        for index, triangles in source.parts[item.mesh]:
+        for index, triangles in source.parts.get(item.mesh, ()):
             _need(_indices([index], primitives), "list of glTF primitives")
             _within("glTF triangles", triangles, (None,), "i", 0, len(item.mesh.triangles) - 1)
 
@@ -121,9 +121,7 @@ def check(content: dict[str, Any]) -> None:
     if scene.source is not None:
         _check_source(scene.source)
     _need(len(content["in_world"]) == len(scene.objects), "list of objects")
-    numbers = [number for number in content["in_world"] if number != -1]
-    _need(_all(numbers, int) and numbers == list(range(len(numbers))), "list of objects")
-    _need(len(numbers) <= len(world.objects), "list of objects")
+    _need(_indices(content["in_world"], world.objects, -1), "list of objects")
     _need(_all(lighting.lamps, Sun, PointLight) and _all([lighting.factor], int, float), "lighting")
     panorama(lighting.sky)
     remarks, seconds = content["remarks"], content["seconds"]

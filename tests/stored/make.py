@@ -19,7 +19,8 @@ from lmbake.stored.archive import VERSION
 # A floor in the sun, half in the shadow of a black roof; and far below, a lamp of every kind.
 gltf = Gltf()
 texture = {"baseColorTexture": {"index": gltf.texture(image_file(np.full((4, 4, 3), 200)))}}
-gltf.place(floor(), gltf.material(pbr=texture))
+level = {"index": gltf.texture(image_file(np.full((4, 4, 3), (128, 128, 255))))}
+gltf.place(floor(), gltf.material(pbr=texture, normalTexture=level))
 roof = gltf.material((0, 0, 0), doubleSided=True)
 gltf.place(floor(3, 1, name="roof", x=-3), roof)
 gltf.light({"type": "directional", "intensity": 2})
