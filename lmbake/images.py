@@ -4,6 +4,7 @@ import io
 import re
 import struct
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from enum import IntEnum
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,8 @@ from .errors import MAX_IMAGE_SIDE, MAX_VALUE, BakeError, check_limit
 RADIANCE = "image/vnd.radiance"
 EXR = "image/x-exr"
 LARGEST_HALF = 65504
+#: The rows of a PNG that one thread packs at a time.
+STRIP_ROWS = 128
 _SIGNATURES = {
     "image/png": rb"\x89PNG\r\n",
     "image/jpeg": rb"\xff\xd8\xff",
@@ -58,17 +61,30 @@ def encode(pixels: Array, form: Format, gain: float = 1) -> bytes:
     return png(values) if form == Format.PNG else _saved(values, "JPEG", quality=90)
 
 
-def png(values: Array) -> bytes:
-    """A file of RGB or RGBA bytes. It needs no Pillow, which Blender lacks."""
+def _deflated(values: Array) -> tuple[Array, bytes]:
+    """Rows of pixels as PNG filters them, and as deflate blocks that others may follow."""
     height, width, channels = values.shape
     flat, rows = values.reshape(height, -1), np.ones((height, 1 + width * channels), np.uint8)
     rows[:, 1 : 1 + channels] = flat[:, :channels]
     np.subtract(flat[:, channels:], flat[:, :-channels], out=rows[:, 1 + channels :])
     # Dithered light has runs but no repeats; looking for those is slower, and packs worse.
-    packer = zlib.compressobj(strategy=zlib.Z_RLE)
+    packer = zlib.compressobj(wbits=-15, strategy=zlib.Z_RLE)
+    return rows, packer.compress(rows.data) + packer.flush(zlib.Z_SYNC_FLUSH)
+
+
+def png(values: Array, threads: int = 1) -> bytes:
+    """A file of RGB or RGBA bytes. It needs no Pillow, which Blender lacks."""
+    height, width, channels = values.shape
+    strips = (values[top : top + STRIP_ROWS] for top in range(0, height, STRIP_ROWS))
+    checksum, blocks = 1, []
+    with ThreadPoolExecutor(threads) as pool:
+        for rows, packed in pool.map(_deflated, strips):
+            checksum = zlib.adler32(rows.data, checksum)
+            blocks.append(packed)
     chunks = (
         b"IHDR" + struct.pack(">IIBBxxx", width, height, 8, 2 if channels == 3 else 6),
-        b"IDAT" + packer.compress(rows.data) + packer.flush(),
+        # A zlib header, the strips, an empty last block and the checksum.
+        b"".join([b"IDAT\x78\x01", *blocks, b"\x03\x00", struct.pack(">I", checksum)]),
         b"IEND",
     )
     return b"\x89PNG\r\n\x1a\n" + b"".join(
@@ -89,12 +105,17 @@ def jpeg(values: Array) -> bytes:
     return _saved(values, "JPEG", quality=96, subsampling=0)
 
 
-def webp(values: Array) -> bytes:
-    """A file of RGB or RGBA bytes, in which only alpha is exact."""
-    return _saved(values, "WEBP", quality=97, method=2, exact=True)
+def webp(values: Array, srgb: bool) -> bytes:
+    """A file of RGB or RGBA bytes. Only colour, which is `srgb`, is lossy.
+
+    Lossy WebP halves the chroma, which in a lightmap carries one chart's light into the next.
+    """
+    return _saved(
+        values, "WEBP", lossless=not srgb, quality=97 if srgb else 0, method=1, exact=True
+    )
 
 
-def ktx2(values: Array, srgb: bool) -> bytes:
+def ktx2(values: Array, srgb: bool, threads: int) -> bytes:
     """A UASTC file of RGB or RGBA bytes. Colour, which is `srgb`, gets mipmaps."""
     import alktx2
 
@@ -102,7 +123,7 @@ def ktx2(values: Array, srgb: bool) -> bytes:
     rgba = np.pad(values, ((0, 0), (0, 0), (0, 4 - channels)), constant_values=255)
     return alktx2.encode_raw_rgba_to_ktx2(
         rgba.tobytes(), width, height, channels == 4, codec="uastc", quality=100, effort=1,
-        srgb=srgb, linear=not srgb, mipmaps=srgb, zstd_supercompression_level=6, threads=1,
+        srgb=srgb, linear=not srgb, mipmaps=srgb, zstd_supercompression_level=6, threads=threads,
     )  # fmt: skip
 
 

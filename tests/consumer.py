@@ -21,7 +21,7 @@ def decode_rgbe(data):
     size = re.search(rb"-Y (\d+) \+X (\d+)\n", data)
     height, width = map(int, size.groups())
     at, planes = size.end(), bytearray()
-    for row in range(height):
+    for row in range(height * (width >= 8)):
         assert data[at : at + 2] == b"\2\2"
         at += 4
         while len(planes) < 4 * width * (row + 1):
@@ -32,9 +32,9 @@ def decode_rgbe(data):
                 else data[at + 1 : at + 1 + count]
             )
             at += 2 if count > 128 else 1 + count
-    rgbe = (
-        np.frombuffer(planes, np.uint8).reshape(height, 4, width).transpose(0, 2, 1).astype(float)
-    )
+    rgbe = np.frombuffer(planes or data[at:], np.uint8).astype(float)
+    # Narrow images are stored pixel by pixel.
+    rgbe = rgbe.reshape(height, 4, width).swapaxes(1, 2) if planes else rgbe.reshape(height, -1, 4)
     return rgbe[..., :3] * 2 ** (rgbe[..., 3:] - 128) / 255
 
 

@@ -171,3 +171,18 @@ def sunlit_floor():
     gltf.place(floor(), gltf.material())
     gltf.light({"type": "directional"})
     return gltf
+
+
+def tiles():
+    """Three GPU instances in the sun, of which the middle one is under a roof."""
+    gltf = Gltf()
+    places = {"TRANSLATION": gltf.accessor([(x, 0, 0) for x in (-2, 0, 2)])}
+    instancing = {"EXT_mesh_gpu_instancing": {"attributes": places}}
+    gltf.place(floor(0.5, name="tile"), gltf.material(), extensions=instancing)
+    gltf.place(floor(0.9, 1, name="roof"), 0, extras={"lmbake_role": "shadow"})
+    gltf.light({"type": "directional"})
+    return gltf
+
+
+def counts(file):
+    return {key: len(value) for key, value in file.json.items() if isinstance(value, list)}

@@ -4,17 +4,13 @@ import numpy as np
 import pytest
 from consumer import File
 from numpy.testing import assert_allclose, assert_array_equal
-from props import Gltf, floor, image_file, room, solid, sun, sunlit_floor
+from props import Gltf, counts, floor, image_file, room, solid, sun, sunlit_floor
 
 import lmbake
 from lmbake import AreaLight, Material, Object, PointLight, SpotLight, Texture
 
 HUBS, UNLIT = "MOZ_hubs_components", "KHR_materials_unlit"
 GREY_PNG = image_file(np.full((2, 2, 3), 128))
-
-
-def counts(file):
-    return {key: len(value) for key, value in file.json.items() if isinstance(value, list)}
 
 
 def test_the_extension_and_its_two_images(baked, gltf_errors):

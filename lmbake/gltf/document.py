@@ -313,6 +313,6 @@ _IMAGE_EXTENSIONS = {schema.WEBP, schema.BASIS, schema.EXR}
 _OUR_EXTENSIONS = {
     DRACO, INSTANCING, *schema.MESHOPT, LIGHTS, schema.UNLIT, schema.MOZ, schema.RGBE,
     "MOZ_hubs_components", schema.MX, schema.RGBM, schema.MX_PROBES, schema.NEEDLE,
-    schema.NEEDLE_COMPONENTS, *_IMAGE_EXTENSIONS, *_PROBES,
+    schema.NEEDLE_COMPONENTS, *_IMAGE_EXTENSIONS, *_PROBES, "LMBAKE_extra_maps",
     "KHR_materials_emissive_strength", "KHR_materials_transmission",
 }  # fmt: skip

@@ -10,6 +10,7 @@ from ..arrays import Array
 from ..gltf.reader import Source
 from ..result import Unwrapped
 from ..scene import Object
+from .extra_maps import ExtraMaps
 
 #: How far apart two UVs may be and still count as one: a sixtieth of a texel at the most.
 SAME_UV = 2e-6
@@ -31,6 +32,7 @@ class Baked:
     #: Panoramas of the scene from within and of its sky, if there are any.
     environment: Callable[[], Array] | None
     sky: Array | None
+    extra: ExtraMaps | None = None
 
 
 def _boxed(layout: Unwrapped) -> Unwrapped:

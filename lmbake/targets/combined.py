@@ -22,6 +22,8 @@ _SHADING = (
 )  # fmt: skip
 #: A texture may fall this far short of its own density before the picture's side is doubled.
 SLACK = 0.85
+#: Pixels along each texel of the lightmap, where colours change within its charts.
+EDGE_DETAIL = 4
 
 
 def _side(wanted: float, light_side: int, settings: Settings) -> int:
@@ -83,12 +85,13 @@ def write(baked: Baked, settings: Settings, workers: Workers, remarks: Remarks) 
             for primitive in users[index].values()
         ]
         light, wanted = baked.atlases[atlas], painting.wanted_side(surfaces)
-        side = _side(wanted, len(light), settings)
+        edges = EDGE_DETAIL * len(light) * painting.has_edges(surfaces)
+        side = _side(max(wanted, edges), len(light), settings)
         shortest = min(shortest, side / max(wanted, 1))
         pixels, counted = painting.paint(document, surfaces, light, side, workers)
         counts += counted
         form = "png" if encoding == "jpeg" and pixels.shape[2] == 4 else encoding
-        files.append([workers.call(textures.file_of, pixels, form, True)])
+        files.append([workers.call(textures.file_of, pixels, form, workers.threads, True)])
         made.append(
             textures.add_texture(document, f"combined {len(made)}", files[-1], mipmaps=True)
         )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .. import files, images
-from ..arrays import Array
+from ..arrays import Array, finite
 from ..errors import MAX_TEXELS, BakeError, check_limit, listed
 from ..gltf import builder, lightmaps, nodes, reader, records
 from ..gltf.document import Document
@@ -19,7 +19,7 @@ from ..result import Unwrapped
 from ..scene import Object
 from ..summary import Remarks
 from ..workers import Workers
-from . import LIGHTMAP_TARGETS, encodings, saving
+from . import LIGHTMAP_TARGETS, encodings, extra_maps, saving
 from .baked import Baked
 
 #: What the targets write on nodes, scenes and the document. What a bake did to lamps stays.
@@ -43,6 +43,7 @@ def _file(document: Document, texture: int) -> tuple[str, bytes | memoryview]:
 
 
 def _atlas(document: Document, target: str, texture: int, gain: float) -> Array:
+    finite("a lightmap's intensity", gain, ())
     name, data = _file(document, texture)
     atlas = encodings.decoded(target, *images.decode_data(name, data)) * np.float32(gain)
     return atlas[::-1] if images.media_type(data) == images.EXR else atlas
@@ -102,6 +103,9 @@ def _baked(document: Document, workers: Workers, remarks: Remarks) -> Baked:
         )
     keys = sorted({_key(lightmap) for each in found.values() for lightmap in each.values()})
     atlases, environment = _atlases(document, keys, workers), _environment(document)
+    extra = extra_maps.of_document(
+        document, [key[1] for key in keys], lambda more: _atlases(document, more, workers), remarks
+    )
     skies = lightmaps.needle_textures(document, lightmaps.SKYBOX).values()
     sky = next((images.decode_panorama(*_file(document, texture)) for texture in skies), None)
 
@@ -116,7 +120,14 @@ def _baked(document: Document, workers: Workers, remarks: Remarks) -> Baked:
     if not layouts:
         raise BakeError("none of its triangles has a lightmap to convert")
     baked = Baked(
-        source, layouts, atlases, True, bool(scene.lights), None, scene.sky if sky is None else sky
+        source,
+        layouts,
+        atlases,
+        True,
+        bool(scene.lights),
+        None,
+        scene.sky if sky is None else sky,
+        extra,
     )
     return baked if environment is None else replace(baked, environment=lambda: environment)
 

@@ -83,33 +83,35 @@ class Plan(NamedTuple):
     ceiling: float
 
 
-def _eight_bits(atlas: Array, encoding: str, scale: float) -> bytes:
-    return textures.file_of(images.quantised(atlas, 1 / scale), encoding)
+def _eight_bits(atlas: Array, encoding: str, scale: float, threads: int) -> bytes:
+    return textures.file_of(images.quantised(atlas, 1 / scale), encoding, threads)
 
 
-def _for_hubs(atlas: Array, encoding: str) -> Plan:
+def _for_hubs(atlas: Array, encoding: str, threads: int) -> Plan:
     scale = scale_of(atlas)
-    plain = partial(_eight_bits, atlas, encoding, scale)
+    plain = partial(_eight_bits, atlas, encoding, scale, threads)
     if encoding != "hdr":
         return Plan([plain], scale, scale)
     return Plan([plain, partial(images.encode, atlas, images.Format.HDR, 1 / scale)], scale, np.inf)
 
 
-def mx_rgbm(pixels: Array, intensity: float = 1) -> bytes:
+def mx_rgbm(pixels: Array, intensity: float = 1, threads: int = 1) -> bytes:
     """A PNG in Third Room's RGBM."""
-    return images.png(images.quantised(pixels, 1 / intensity, False, MX_RANGE, MX_POWER))
+    return images.png(images.quantised(pixels, 1 / intensity, False, MX_RANGE, MX_POWER), threads)
 
 
-def _for_mx(atlas: Array, encoding: str) -> Plan:
+def _for_mx(atlas: Array, encoding: str, threads: int) -> Plan:
     scale = scale_of(atlas)
     if encoding != "rgbm":
-        return Plan([partial(_eight_bits, atlas, encoding, scale)], scale / MX_RANGE, scale)
+        return Plan(
+            [partial(_eight_bits, atlas, encoding, scale, threads)], scale / MX_RANGE, scale
+        )
     top = min(max(float(atlas.max()), scale), RGBM_HEADROOM * scale)
     top = MX_RANGE if 0.5 <= top <= MX_RANGE else top
-    return Plan([partial(mx_rgbm, atlas, top / MX_RANGE)], top / MX_RANGE, top)
+    return Plan([partial(mx_rgbm, atlas, top / MX_RANGE, threads)], top / MX_RANGE, top)
 
 
-def _for_needle(atlas: Array, encoding: str) -> Plan:
+def _for_needle(atlas: Array, encoding: str, threads: int) -> Plan:
     alpha = 255
     if encoding == "exr":
         return Plan(
@@ -123,15 +125,17 @@ def _for_needle(atlas: Array, encoding: str) -> Plan:
     def file() -> bytes:
         values = images.quantised(atlas, math.pi, True, top, encoding == "rgbm")
         spare = (0, 0), (0, 0), (0, 4 - values.shape[2])
-        return textures.file_of(np.pad(values, spare, constant_values=alpha), encoding)
+        return textures.file_of(np.pad(values, spare, constant_values=alpha), encoding, threads)
 
     return Plan([file], 1, float(images.to_linear(top)) / math.pi)
 
 
-def plan(atlas: Array, target: str, encoding: str) -> Plan:
+def plan(atlas: Array, target: str, encoding: str, threads: int = 1) -> Plan:
     """How to store an atlas of irradiance / pi for a target that has lightmaps."""
     _check_blocks(encoding, *atlas.shape[:2])
-    return {"hubs": _for_hubs, "mx": _for_mx, "needle": _for_needle}[target](atlas, encoding)
+    return {"hubs": _for_hubs, "mx": _for_mx, "needle": _for_needle}[target](
+        atlas, encoding, threads
+    )
 
 
 def decoded(target: str, rgb: Array, alpha: Array) -> Array:
@@ -162,7 +166,8 @@ class Encoded:
     def start(atlases: Iterable[Array], settings: Settings, workers: Workers) -> "Encoded":
         """Begin to encode atlases for `settings.target`."""
         atlases, encoding = list(atlases), chosen(settings)
-        plans = [plan(atlas, settings.target, encoding) for atlas in atlases]
+        threads = max(workers.threads // len(atlases), 1)
+        plans = [plan(atlas, settings.target, encoding, threads) for atlas in atlases]
         calls = [[workers.start(make) for make in each.files] for each in plans]
         over = [_levels(a) > 1.001 * p.ceiling for a, p in zip(atlases, plans, strict=True)]
         clipped = sum(int(each.sum()) for each in over) / max(sum(map(len, over)), 1)

@@ -127,10 +127,12 @@ def write(baked: Baked, settings: Settings, workers: Workers, remarks: Remarks) 
         holders = [document.items("scenes")[source.scene]]
         holders += [document.items("nodes")[index] for index in source.shown]
         add_environment(document, holders, partial(panorama_files, baked.environment), remarks)
-    lit = []
+    lit, directional = [], bool(baked.extra and baked.extra.directional)
     for use, index in materials.items():
         original, material = source.materials[use.material], document.items("materials")[index]
-        matte = original.matte and not baked.live
+        matte = (
+            original.matte and not baked.live and not (directional and "normalTexture" in material)
+        )
         if not attach(material, *stored[use.atlas or 0], settings.materials, matte):
             lit.append(original.name)
     note_materials(lit, len(materials), settings.materials, remarks)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arrays import unit
-from ..gltf import nodes
+from ..gltf import lightmaps, nodes
 from ..gltf.document import Document
 from ..gltf.reader import Source
 from ..gltf.schema import INSTANCING, Json
@@ -27,6 +27,7 @@ def expand(source: Source) -> None:
                 for row in zip(*(column.tolist() for column in columns), strict=True)
             ]
             node["children"] = node.get("children", []) + children[index]
+    lightmaps.remove(document, [document.items("nodes")[index] for index in children])
     for item, (index, instance) in source.objects.items():
         if instance is not None:
             source.objects[item] = children[index][instance], None

@@ -33,7 +33,8 @@ def write(baked: Baked, settings: Settings, workers: Workers, remarks: Remarks) 
     """Put the light into the document. Returns the texture of each atlas."""
     document = baked.source.document
     encoded = encodings.Encoded.start(baked.atlases, settings, workers)
-    placed = meshes.write_by_node(baked, keep_instances=True)
+    # Instances cannot have vertex colours of their own.
+    placed = meshes.write_by_node(baked, keep_instances=not settings.vertex_lit)
     stored = encoded.add_to(document, "lightmap", remarks)
     for node, atlas, layouts in placed:
         texture, intensity = stored[atlas]

@@ -95,6 +95,22 @@ def wanted_side(surfaces: Sequence[Surface]) -> float:
     return float(sides[order[np.searchsorted(covered, SHARP_SHARE * covered[-1])]])
 
 
+def has_edges(surfaces: Sequence[Surface]) -> bool:
+    """Whether vertex colours vary, or two materials meet within a chart."""
+    if any(s.colors is not None and (s.colors != s.colors[0, 0]).any() for s in surfaces):
+        return True
+    numbers: dict[Material, int] = {}
+    owners = [numbers.setdefault(surface.material, len(numbers)) for surface in surfaces]
+    if len(numbers) == 1:
+        return False
+    corners = np.concatenate([surface.uv for surface in surfaces]).reshape(-1, 2)
+    materials = np.repeat(owners, [3 * len(surface.uv) for surface in surfaces])
+    # Triangles without area all lie at the origin.
+    return bool(
+        ((materials != materials[_core.weld(corners.view(np.int32))]) & corners.any(1)).any()
+    )
+
+
 def _levels(coat: Coat, places: Array) -> Array:
     """For each triangle, the mipmap of which a pixel spans under two texels on its narrow side."""
     a, b = (places[:, k] - places[:, 0] for k in (1, 2))

@@ -8,7 +8,7 @@ from ..options import Settings
 from ..result import Result
 from ..summary import Remarks
 from ..workers import Workers
-from . import encodings, lamps
+from . import encodings, extra_maps, lamps
 from .baked import Baked
 
 
@@ -19,7 +19,10 @@ def write(baked: Baked, settings: Settings, workers: Workers, remarks: Remarks) 
     """
     encodings.chosen(settings)
     target = import_module(f".{settings.target}", __package__)
+    extra_maps.remove(baked.source.document)
     textures: list[int] = target.write(baked, settings, workers, remarks)
+    if baked.extra:
+        extra_maps.write(baked.extra, baked.source.document, textures, settings, workers, remarks)
     return textures
 
 
@@ -34,9 +37,13 @@ def baked_document(
         if (layout := result.unwrapped(number))
     }
     live = lamps.remove_baked(source, result)
-    sky = result._stage.lighting.sky * 2**result.settings.exposure
     baked = Baked(
-        source, layouts, list(result.lightmap), result.keeps_uv, live, result.environment, sky
-    )
+        source, layouts, list(result.lightmap), result.keeps_uv, live, result.environment,
+        result.sky, extra_maps.of_result(result, settings, remarks),
+    )  # fmt: skip
     write(baked, settings, workers, remarks)
+    if settings.probes or settings.volume or settings.vertex_lit:
+        from ..probes.writing import add_probes
+
+        add_probes(source, result, settings, workers, remarks)
     return source.document

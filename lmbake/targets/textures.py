@@ -13,11 +13,13 @@ LINEAR, TRILINEAR = 9729, 9987
 _EXTENSIONS = {images.RADIANCE: RGBE, "image/webp": WEBP, "image/ktx2": BASIS, images.EXR: EXR}
 
 
-def file_of(values: Array, encoding: str, srgb: bool = False) -> bytes:
-    """RGB or RGBA bytes as a file in one of the 8-bit encodings."""
+def file_of(values: Array, encoding: str, threads: int, srgb: bool = False) -> bytes:
+    """RGB or RGBA bytes as a file in one of the 8-bit encodings, whatever the threads."""
     if encoding == "ktx2":
-        return images.ktx2(values, srgb)
-    return {"jpeg": images.jpeg, "webp": images.webp}.get(encoding, images.png)(values)
+        return images.ktx2(values, srgb, threads)
+    if encoding == "webp":
+        return images.webp(values, srgb)
+    return images.jpeg(values) if encoding == "jpeg" else images.png(values, threads)
 
 
 def add_sampler(document: Document, wrap: str, mipmaps: bool = False) -> int:
