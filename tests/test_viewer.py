@@ -16,7 +16,7 @@ import yard
 from chromium import new_page
 from consumer import File
 from PIL import Image
-from props import floor, image_file, sunlit_floor
+from props import Gltf, floor, image_file, sunlit_floor, terrain
 from yard import ALBEDO, BAKED, LIGHT, SHINY, UNBAKED, error
 
 import lmbake
@@ -244,6 +244,15 @@ def test_it_follows_the_file_through_every_target_and_a_bad_save(view, tmp_path)
             )
             assert reflects_a_little(viewer.picture(stops=1), BAKED)
             assert page.text_content("#message") == ""
+
+
+@in_browser
+def test_it_starts_near_the_detail_and_not_the_vast_ground(view, tmp_path):
+    gltf = Gltf()
+    gltf.place(floor(5000, y=-1), gltf.material())
+    gltf.node("hills", mesh=gltf.mesh(terrain(20)), translation=[300, 0, 0])
+    with view(gltf.write(tmp_path / "plain.gltf")) as viewer:
+        assert 15 < np.linalg.norm(viewer.position() - (300, 0, 0)) < 60
 
 
 @in_browser

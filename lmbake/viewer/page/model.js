@@ -1,18 +1,11 @@
 // A loaded file, with all that the stage and the views need to know of it.
 
 import { lightmaps, panoramas } from "lmbake/three";
-import { Box3, Color, HemisphereLight, Vector3 } from "three";
+import { Color, HemisphereLight, Vector3 } from "three";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 import { KTX2Loader } from "three/addons/loaders/KTX2Loader.js";
+import { boundsOf, focusOf } from "./bounds.js";
 import { applyComponents } from "./hubs.js";
-
-function boundsOf(meshes) {
-  const bounds = new Box3();
-  for (const mesh of meshes) bounds.expandByObject(mesh);
-  return bounds.isEmpty()
-    ? bounds.setFromCenterAndSize(new Vector3(), new Vector3(1, 1, 1))
-    : bounds;
-}
 
 function describe(meshes) {
   const triangles = meshes.reduce((sum, { geometry, count }) => {
@@ -48,8 +41,8 @@ export class Model {
     const baked = this.meshes.filter((mesh) => mesh.material.lightMap);
     // A file that has not been baked would be black.
     if (!lit && !baked.length) this.root.add(new HemisphereLight(0xffffff, 0x555555, Math.PI));
-    /** Without a sky dome, which has no lightmap. */
-    this.bounds = boundsOf(baked.length ? baked : this.meshes);
+    /** Without a sky dome, which has no lightmap, or a vast ground. */
+    this.bounds = focusOf(baked.length ? baked : this.meshes);
     this.centre = this.bounds.getCenter(new Vector3());
     this.size = this.bounds.getSize(new Vector3()).length() || 1;
     this.reach = 2 * boundsOf(this.meshes).getSize(new Vector3()).length();

@@ -26,6 +26,9 @@ const KEYS = new Map(
   ].flatMap(([way, ...codes]) => codes.map((code) => [code, new Vector3(...way)])),
 );
 
+/** A scene too small to stand in is taken for a scale model. */
+const metre = (size) => (size < 4 ? size / 25 : 1);
+
 export class Navigation {
   #stage;
   #orbit;
@@ -80,17 +83,18 @@ export class Navigation {
   }
 
   /** Stand on the floor below the camera or, from outside the scene, below what it looks at. */
-  #land({ meshes, bounds }) {
+  #land({ meshes, bounds, size }) {
     const { camera } = this.#stage;
     if (!bounds.containsPoint(camera.position)) {
       bounds.clampPoint(this.#orbit.target, camera.position);
     }
     // The lowest of some places nearby, so as not to stand on a table.
     const floors = [-1, 0, 1].flatMap((step) => {
-      const above = new Vector3(step, 0.1, step).add(camera.position);
+      const above = new Vector3(step, 0.1, step).multiplyScalar(metre(size)).add(camera.position);
       return new Raycaster(above, DOWN).intersectObjects(meshes, false)[0]?.point.y ?? [];
     });
-    camera.position.y = (floors.length ? Math.min(...floors) : bounds.min.y) + EYE_HEIGHT;
+    const floor = floors.length ? Math.min(...floors) : bounds.min.y;
+    camera.position.y = floor + EYE_HEIGHT * metre(size);
     camera.rotation.set(0, camera.rotation.y, 0);
   }
 
@@ -109,11 +113,11 @@ export class Navigation {
   }
 
   #step(seconds) {
-    if (this.#orbit.enabled || !this.#held.size) return;
+    if (this.#orbit.enabled || !this.#held.size || !this.#stage.model) return;
     const { camera } = this.#stage;
     const way = new Vector3();
     for (const code of this.#held) way.add(KEYS.get(code));
-    const speed = METRES_A_SECOND * (this.#running ? RUNNING : 1);
+    const speed = METRES_A_SECOND * metre(this.#stage.model.size) * (this.#running ? RUNNING : 1);
     way.applyEuler(new Euler(0, camera.rotation.y, 0));
     camera.position.add(way.setLength(speed * Math.min(seconds, LONGEST_STEP_SECONDS)));
     this.#stage.redraw();

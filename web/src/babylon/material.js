@@ -12,7 +12,7 @@ const VERTEX = {
     #ifdef BAKED_RECT
       attribute vec4 ${RECT};
     #endif
-    varying vec2 vBakedUv;`,
+    centroid varying vec2 vBakedUv;`,
   CUSTOM_VERTEX_MAIN_END: `
     vBakedUv = uv2Updated;
     #ifdef BAKED_RECT
@@ -66,7 +66,7 @@ class BakedLight extends MaterialPluginBase {
   getCustomCode(stage) {
     if (stage === "vertex") return VERTEX;
     return {
-      CUSTOM_FRAGMENT_DEFINITIONS: `varying vec2 vBakedUv;\n${decoder(this.encoding)}`,
+      CUSTOM_FRAGMENT_DEFINITIONS: `centroid varying vec2 vBakedUv;\n${decoder(this.encoding)}`,
       CUSTOM_FRAGMENT_BEFORE_FINALCOLORCOMPOSITION: ADD_LIGHT,
     };
   }

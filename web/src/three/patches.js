@@ -35,6 +35,13 @@ function replace(source, old, code) {
 const before = (source, mark, code) => replace(source, mark, `${code}\n${mark}`);
 const after = (source, mark, code) => replace(source, mark, `${mark}\n${code}`);
 
+/** With multisampling, a thin triangle's UVs could be taken far outside it, in another chart. */
+function withCentroid(source, chunk) {
+  const declared = "varying vec2 vLightMapUv;";
+  const code = replace(ShaderChunk[chunk], declared, `centroid ${declared}`);
+  return replace(source, `#include <${chunk}>`, code);
+}
+
 function withBakedLight(source, code) {
   let maps = replace(
     ShaderChunk.lights_fragment_maps,
@@ -56,6 +63,8 @@ function compile(shader) {
   shader.vertexShader = after(vertex, "#include <uv_vertex>", code("vertex"));
   let fragment = before(shader.fragmentShader, MAIN, `vec3 bakedLight;\n${code("fragmentHead")}`);
   if (this.lightMap) {
+    shader.vertexShader = withCentroid(shader.vertexShader, "uv_pars_vertex");
+    fragment = withCentroid(fragment, "uv_pars_fragment");
     const plain = "bakedLight = lightMapTexel.rgb * lightMapIntensity * RECIPROCAL_PI;";
     fragment = withBakedLight(fragment, `${plain}\n${code("light")}`);
   }
