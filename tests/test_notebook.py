@@ -82,6 +82,7 @@ def test_a_result_shows_a_picture_each_atlas_and_its_summary(scene):
     view, *atlases = pictures(html := result._repr_html_())
     assert len(atlases) == len(result.lightmap) > 1
     assert view.std() > 10
+    assert pictures(result.compose(exposure=-1)._repr_html_())[0].mean() < 0.8 * view.mean()
     assert str(result.summary) in unescape(html)
 
 

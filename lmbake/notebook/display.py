@@ -13,7 +13,7 @@ from .. import _core, images, panoramas
 from ..arrays import Array, unit
 from ..errors import BakeError, listed
 from ..lighting import BLACK, Lighting
-from ..preview import View, developed
+from ..preview import View
 from ..scene import Scene
 from ..workers import Workers
 from ..world import flatten
@@ -38,8 +38,13 @@ def text(words: str) -> str:
     return f'<pre style="white-space:pre-wrap">{escape(words)}</pre>'
 
 
+def toned(radiance: Array) -> Array:
+    """Linear pixels from 0 to 1. Automatic exposure would hide what `compose` changes."""
+    return radiance / np.sqrt(1 + radiance**2)
+
+
 def _picture(radiance: Array, label: str) -> str:
-    return image(images.encode(developed(radiance), images.Format.JPEG), label)
+    return image(images.encode(toned(radiance), images.Format.JPEG), label)
 
 
 class _Unbaked(View):
@@ -54,8 +59,9 @@ class _Unbaked(View):
             step=4096,
         )  # fmt: skip
         hits, distances = world.cast(self.workers, eye, rays)
-        facing = unit(world.area_vectors[hits]) @ (0.15, 0.3, 0.07)
-        return colors * np.where((hits >= 0) & (distances > 0), 0.65 + facing, 0.65)[..., None]
+        normals = unit(world.area_vectors[hits])
+        shades = 0.3 + normals @ (0.08, 0.2, 0) - 0.7 * (normals * rays).sum(-1)
+        return colors * np.where((hits >= 0) & (distances > 0), shades, 1)[..., None]
 
 
 def _unbaked_picture(scene: Scene) -> str:

@@ -12,6 +12,7 @@ from ..arrays import Array, unit
 from ..lamps import frame
 from ..preview import Camera
 from ..result import Result
+from .display import toned
 
 WIDTH, HEIGHT = 560, 350
 #: The fewest texels across the atlas pane.
@@ -36,11 +37,6 @@ class Gesture(NamedTuple):
     #: Where the pointer is, from the pane's top left.
     x: float
     y: float
-
-
-def _shown(radiance: Array) -> Array:
-    # No automatic exposure: it would undo the sliders, and hide that a lightmap is too dark.
-    return radiance / np.sqrt(1 + radiance**2)
 
 
 @dataclass(frozen=True)
@@ -74,7 +70,7 @@ class Orbit:
     def picture(self, result: Result, rough: bool) -> bytes:
         """An image file; a rough one is quick enough to follow the pointer."""
         radiance = result.preview(self.camera, WIDTH // (1 + rough), HEIGHT // (1 + rough))
-        return images.encode(_shown(radiance), images.Format.JPEG)
+        return images.encode(toned(radiance), images.Format.JPEG)
 
 
 @dataclass(frozen=True)
@@ -110,5 +106,5 @@ class Crop:
             light = cropped(result.lightmap).mean(-1, keepdims=True)
             pixels = images.to_linear((pixels / (WHITE_NOISE * light + 1e-9)).clip(0, 1))
         elif self.map != "ao":
-            pixels = _shown(pixels)
+            pixels = toned(pixels)
         return images.encode(np.broadcast_to(pixels, (*pixels.shape[:2], 3)), images.Format.PNG)
