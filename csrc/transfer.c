@@ -41,16 +41,33 @@ void lm_transfer_points(const lm_scene *object, const int32_t *parts, const lm_v
 
 void lm_transfer_silhouettes(const lm_scene *object, const lm_volume_shape *shape, int32_t begin,
                              int32_t end, uint8_t *silhouettes) {
+    enum { SPOTS = 4 };
+    static const vec2 spots[SPOTS] = {
+        {0.125f, 0.375f}, {0.625f, 0.125f}, {0.875f, 0.625f}, {0.375f, 0.875f}};
     const int side = LM_SILHOUETTE_SIDE;
     float extent = lm_silhouette_extent(shape);
     for (int32_t i = begin; i < end; i++) {
         vec3 axis = lm_cube_axis(LM_OUTLINE_CUBE, i), t, b;
         lm_tangents(axis, &t, &b);
-        for (int pixel = 0; pixel < side * side; pixel++) {
-            lm_cube_place p = lm_cube_centre(side, 0, pixel % side, pixel / side);
-            vec3 origin = scale(madd(madd(scale(axis, -1), t, p.u), b, p.v), extent);
-            float stopped = 1 - mean(lm_shadow(object, origin, axis, INFINITY));
-            silhouettes[i * side * side + pixel] = (uint8_t)(255 * clampf(stopped, 0, 1) + 0.5f);
+        for (int first = 0; first < side * side; first += LM_LANES / SPOTS) {
+            lm_packet packet;
+            lm_vectors passes;
+            for (int lane = 0; lane < LM_LANES; lane++) {
+                int pixel = first + lane / SPOTS, row = pixel / side;
+                vec2 spot = spots[lane % SPOTS];
+                float u = 2 * ((float)(pixel % side) + spot.x) / (float)side - 1;
+                float v = 2 * ((float)row + spot.y) / (float)side - 1;
+                vec3 origin = scale(madd(madd(scale(axis, -1), t, u), b, v), extent);
+                lm_packet_set(&packet, lane, origin, axis, INFINITY, true);
+            }
+            lm_shadow_packet(object, &packet, &passes);
+            for (int pixel = 0; pixel < LM_LANES / SPOTS; pixel++) {
+                float stopped = 1;
+                for (int k = 0; k < SPOTS; k++)
+                    stopped -= mean(lm_lane(&passes, pixel * SPOTS + k)) / SPOTS;
+                silhouettes[i * side * side + first + pixel] =
+                    (uint8_t)lroundf(255 * clampf(stopped, 0, 1));
+            }
         }
     }
 }

@@ -1,10 +1,13 @@
 #include "volume.h"
 
-enum { SHADOWS = 8, SOFT_TAPS = 12, CONES = 3, CONE_SIDE = 6, CONE_PIXELS = 216, SPARSE = 5 };
+enum { SHADOWS = 8, SOFT_TAPS = 12, CONES = 3, CONE_SIDE = 6, CONE_PIXELS = 216, SPARSE = 4 };
 /* The sines of the cones over which the light behind the object is averaged are multiples of it. */
 #define CONE_STEP 0.3f
 /* A texel this much further off than what the centre sees that way may be behind a wall. */
 #define DEPTH_SLACK 1.1f
+/* Where the object leaves less than this share of a texel's view open, the two form a crevice, in
+ * which the object is darker than its part is on average. */
+#define CREVICE 0.35f
 
 lm_status lm_receivers_build(const lm_texels *tx, lm_receivers *r) {
     int32_t blocks = (tx->count + LM_LANES - 1) / LM_LANES;
@@ -21,13 +24,13 @@ lm_status lm_receivers_build(const lm_texels *tx, lm_receivers *r) {
         return LM_NO_MEMORY;
     }
     for (int32_t i = 0; i < tx->count; i++) {
-        int32_t block = i / LM_LANES;
+        int32_t number = i / LM_LANES;
         if (i % LM_LANES == 0)
-            r->centres[block] = tx->texels[i + lm_block_size(tx->count, block) / 2].origin;
-        r->radii[block] =
-            maxf(r->radii[block], length(sub(tx->texels[i].origin, r->centres[block])));
+            r->centres[number] = tx->texels[i + lm_block_size(tx->count, number) / 2].origin;
+        r->radii[number] =
+            maxf(r->radii[number], length(sub(tx->texels[i].origin, r->centres[number])));
         r->first_fill[i] = -1;
-        r->sizes[block]++;
+        r->sizes[number]++;
     }
     memcpy(sources, tx->at_pixel, pixels * sizeof *sources);
     for (int32_t i = 0; i < tx->fill_count; i++) {
@@ -180,110 +183,162 @@ static void look_behind(frame *f) {
     }
 }
 
-static inline float silhouette_at(const uint8_t *silhouette, vec2 place) {
-    int32_t pixels[4];
-    float weights[4], sum = 0;
-    lm_bilinear(LM_SILHOUETTE_SIDE, 0, place, pixels, weights);
-    for (int k = 0; k < 4; k++)
-        sum += weights[k] * (float)silhouette[pixels[k]];
-    return sum / 255;
-}
+/* A block of texels as the object sees them. Lanes past `count` repeat the last. */
+typedef struct {
+    int32_t first, count;
+    lm_vectors offset, normal; /* in the world; from the object's centre */
+    lm_vectors facing, within; /* the normal in the volume, and the place in its grid's cell */
+    int32_t cell[LM_LANES];    /* the first of that cell's points */
+    float near[LM_LANES];      /* how much of the change it gets, down to 0 out of reach */
+    float seen[LM_LANES];      /* the same, or 0 behind a wall */
+    lm_vectors change;
+} block;
 
-/* The share of a lamp that the object hides from a point `offset` from its centre. */
-static inline float covered(const lm_volume *v, const shadow *s, vec3 offset) {
-    const lm_lamp *lamp = s->lamp;
-    float extent = lm_silhouette_extent(&v->shape) * v->size, before = -dot(offset, s->toward);
-    float shrink = 1, blur = lamp->radius * maxf(before, 0);
-    if (!lamp->sun) {
-        float lamp_distance = dot(sub(lamp->position, v->centre), s->toward);
-        if (before + lamp_distance <= 0)
-            return 0;
-        shrink = lamp_distance / (before + lamp_distance);
-        blur /= before + lamp_distance;
-    }
-    vec2 at = {dot(offset, s->across) * shrink, dot(offset, s->down) * shrink};
-    if (before < -extent || dot2(at, at) >= square(extent + blur))
-        return 0;
-    float middle = 0.5f * LM_SILHOUETTE_SIDE, zoom = middle / extent, sum = 0;
-    int taps = blur * zoom > 0.5f ? SOFT_TAPS : 1;
-    for (int k = 0; k < taps; k++) {
-        vec2 d = lm_disc_point(((float)k + 0.5f) / SOFT_TAPS, lm_golden(k));
-        sum += silhouette_at(s->silhouette, (vec2){middle + (at.x + d.x * blur) * zoom,
-                                                   middle + (at.y + d.y * blur) * zoom});
-    }
-    return sum / (float)taps;
-}
-
-/* Of lamps, a texel can lose no more than its shadow rays brought. */
-static inline vec3 lamps_blocked(const frame *f, int32_t i, vec3 offset) {
-    const lm_texel *texel = &f->baked->texels->texels[i];
-    vec3 sum = splat(0);
-    for (const shadow *s = f->shadows; s < f->shadows + f->shadow_count; s++) {
-        float share = covered(f->volume, s, offset);
-        if (share > 0) {
-            vec3 light = lm_lamp_beam(s->lamp, texel->origin, texel->normal, (vec2){0, 0}).light;
-            light = mul(lower(light, f->shadowed[i].light), f->baked->tints[s->lamp->layer]);
-            sum = madd(sum, light, share);
-        }
-    }
-    return sum;
-}
-
-/* Whether the centre sees something nearer that way which is not the texel's own surface. */
-static inline bool hidden(const frame *f, vec3 offset, float distance, vec3 normal) {
-    int pixel = lm_cube_pixel(f->around->side, offset);
-    float depth = f->around->depths[pixel];
-    if (depth * DEPTH_SLACK >= distance)
-        return false;
-    vec3 seen = scale(lm_cube_axis(f->around->side, pixel), depth);
-    return dot(sub(seen, offset), normal) > -0.05f * dot(offset, normal);
-}
-
-/* Adds to `change` what the object does to a texel, and sets `nearest` to the grid's point nearest
- * to it. Tells whether the texel is in reach. */
-static inline bool change_at(const frame *f, int32_t i, vec3 *change, int *nearest) {
-    const lm_volume *v = f->volume;
-    const lm_texel *texel = &f->baked->texels->texels[i];
-    vec3 offset = sub(texel->origin, v->centre);
-    float distance = length(offset), height = -dot(offset, texel->normal);
-    float near = minf(4 - 4 * distance / (v->shape.reach * v->size), 1);
-    if (near <= 0 || height <= -v->shape.radius * v->size)
-        return false;
-    vec3 p = scale(to_volume(v, offset), 1 / v->size), n = to_volume(v, texel->normal);
-    vec3 g = {lm_volume_number(&v->shape, p.x), lm_volume_number(&v->shape, p.y),
-              lm_volume_number(&v->shape, p.z)};
-    const int side = LM_VOLUME_SIDE;
-    const point *first = &f->points[(int)g.x + side * ((int)g.y + side * (int)g.z)];
-    *nearest = (int)(g.x + 0.5f) + side * ((int)(g.y + 0.5f) + side * (int)(g.z + 0.5f));
-    *change = height > 0 ? scale(lamps_blocked(f, i, offset), -near) : splat(0);
-    if (hidden(f, offset, distance, texel->normal))
-        return mean(*change) < 0;
-    vec3 w = {fraction(g.x), fraction(g.y), fraction(g.z)};
-    point at;
-#pragma GCC unroll 1
+static inline void load(const frame *f, int32_t number, block *b) {
+    const lm_texels *tx = f->baked->texels;
+    b->first = number * LM_LANES;
+    b->count = lm_block_size(tx->count, number);
     for (int lane = 0; lane < LM_LANES; lane++) {
-        float rows[4];
-        for (int k = 0; k < 4; k++) {
-            const point *row = first + (ptrdiff_t)side * (k % 2 + side * (k / 2));
-            rows[k] = row[0].numbers[lane] + (row[1].numbers[lane] - row[0].numbers[lane]) * w.x;
-        }
-        float low = rows[0] + (rows[1] - rows[0]) * w.y, high = rows[2] + (rows[3] - rows[2]) * w.y;
-        at.numbers[lane] = low + (high - low) * w.z;
+        const lm_texel *texel = &tx->texels[b->first + mini(lane, b->count - 1)];
+        lm_set_lane(&b->offset, lane, sub(texel->origin, f->volume->centre));
+        lm_set_lane(&b->normal, lane, texel->normal);
     }
-    vec3 glow = upper((vec3){dot(n, at.red), dot(n, at.green), dot(n, at.blue)}, splat(0));
-    *change = madd(*change, madd(glow, at.behind, -maxf(dot(n, at.total), 0)), near);
+}
+
+/* Tells whether any texel is in reach and faces the object. */
+static inline bool locate(const lm_volume v, block *b) {
+    int any = 0;
+    for (int lane = 0; lane < LM_LANES; lane++) {
+        vec3 p = scale(to_volume(&v, lm_lane(&b->offset, lane)), 1 / v.size);
+        vec3 n = to_volume(&v, lm_lane(&b->normal, lane));
+        vec3 g = {lm_volume_number(&v.shape, p.x), lm_volume_number(&v.shape, p.y),
+                  lm_volume_number(&v.shape, p.z)};
+        b->cell[lane] = (int)g.x + LM_VOLUME_SIDE * ((int)g.y + LM_VOLUME_SIDE * (int)g.z);
+        lm_set_lane(&b->within, lane, (vec3){fraction(g.x), fraction(g.y), fraction(g.z)});
+        lm_set_lane(&b->facing, lane, n);
+        float near = clampf(4 - 4 * length(p) / v.shape.reach, 0, 1);
+        b->near[lane] = dot(p, n) < v.shape.radius ? near : 0;
+        any |= b->near[lane] > 0;
+    }
+    return any;
+}
+
+/* A texel is hidden if the centre sees something nearer that way which is not its own surface. */
+static inline void look_for_walls(const frame *f, block *b) {
+    int32_t pixels[LM_LANES];
+    int side = f->around->side;
+    for (int lane = 0; lane < LM_LANES; lane++)
+        pixels[lane] = lm_cube_pixel(side, lm_lane(&b->offset, lane));
+    for (int lane = 0; lane < LM_LANES; lane++) {
+        vec3 offset = lm_lane(&b->offset, lane), normal = lm_lane(&b->normal, lane);
+        float depth = f->around->depths[pixels[lane]];
+        bool hidden =
+            square(depth * DEPTH_SLACK) < dot(offset, offset) &&
+            depth * dot(lm_cube_axis(side, pixels[lane]), normal) > 0.95f * dot(offset, normal);
+        b->seen[lane] = hidden ? 0 : b->near[lane];
+    }
+}
+
+static inline void glow_and_shade(const frame *f, block *b) {
+    const ptrdiff_t side = LM_VOLUME_SIDE;
+    point points[LM_LANES];
+    for (int lane = 0; lane < LM_LANES; lane++) {
+        const point *first = &f->points[b->cell[lane]];
+        vec3 w = lm_lane(&b->within, lane);
+#pragma GCC unroll 1
+        for (int i = 0; i < LM_LANES; i++) {
+            float rows[4];
+            for (int k = 0; k < 4; k++) {
+                const point *row = first + side * (k % 2 + side * (k / 2));
+                rows[k] = row[0].numbers[i] + (row[1].numbers[i] - row[0].numbers[i]) * w.x;
+            }
+            float low = rows[0] + (rows[1] - rows[0]) * w.y;
+            points[lane].numbers[i] = low + (rows[2] + (rows[3] - rows[2]) * w.y - low) * w.z;
+        }
+    }
+    for (int lane = 0; lane < LM_LANES; lane++) {
+        const point *at = &points[lane];
+        vec3 n = lm_lane(&b->facing, lane);
+        vec3 glow = upper((vec3){dot(n, at->red), dot(n, at->green), dot(n, at->blue)}, splat(0));
+        float filled = clampf(dot(n, at->total), 0, 1);
+        glow = scale(glow, minf((1 - filled) / CREVICE, 1));
+        lm_set_lane(&b->change, lane, scale(madd(glow, at->behind, -filled), b->seen[lane]));
+    }
+}
+
+/* The share of a disc, given in pixels from the middle, that a silhouette covers. */
+static inline float covered(const uint8_t *silhouette, vec2 at, float blur) {
+    int taps = blur > 1 ? SOFT_TAPS : 1;
+    float sum = 0, middle = 0.5f * LM_SILHOUETTE_SIDE;
+    for (int tap = 0; tap < taps; tap++) {
+        vec2 d = lm_disc_point(taps > 1 ? ((float)tap + 0.5f) / SOFT_TAPS : 0, lm_golden(tap));
+        int32_t pixels[4];
+        float weights[4];
+        vec2 place = {middle + at.x + d.x * blur, middle + at.y + d.y * blur};
+        lm_bilinear(LM_SILHOUETTE_SIDE, 0, place, pixels, weights);
+        for (int k = 0; k < 4; k++)
+            sum += weights[k] * (float)silhouette[pixels[k]];
+    }
+    return sum / (float)(255 * taps);
+}
+
+static inline void cast_shadow(const frame *f, const shadow s, block *b) {
+    const lm_texels *tx = f->baked->texels;
+    const lm_lamp *lamp = s.lamp;
+    float extent = lm_silhouette_extent(&f->volume->shape) * f->volume->size;
+    float zoom = 0.5f * LM_SILHOUETTE_SIDE / extent;
+    float closeness =
+        lamp->sun ? 0 : 1 / maxf(length(sub(lamp->position, f->volume->centre)), 1e-9f);
+    float spread = lamp->sun ? lamp->radius : lamp->radius * closeness;
+    float footprint = 0.5f * lm_texels_width(tx, tx->texels[b->first].triangle);
+    float x[LM_LANES], y[LM_LANES], blur[LM_LANES];
+    int32_t shaded[LM_LANES], any = 0;
+    /* Where the way to the lamp crosses the silhouette's plane, and how wide the lamp is there. */
+    for (int lane = 0; lane < LM_LANES; lane++) {
+        vec3 offset = lm_lane(&b->offset, lane);
+        float before = -dot(offset, s.toward), shrink = zoom / maxf(1 + before * closeness, 1e-3f);
+        x[lane] = dot(offset, s.across) * shrink;
+        y[lane] = dot(offset, s.down) * shrink;
+        blur[lane] = maxf(spread * before, footprint) * shrink;
+        any |= shaded[lane] =
+            (square(x[lane]) + square(y[lane]) < square(extent * zoom + blur[lane])) &
+            (before > -extent) & (dot(offset, lm_lane(&b->normal, lane)) < 0) & (b->near[lane] > 0);
+    }
+    for (int lane = 0; any && lane < b->count; lane++) {
+        if (!shaded[lane])
+            continue;
+        const lm_texel *texel = &tx->texels[b->first + lane];
+        float share = covered(s.silhouette, (vec2){x[lane], y[lane]}, blur[lane]);
+        /* A texel can lose no more than its shadow rays brought. */
+        vec3 light = lm_lamp_beam(lamp, texel->origin, texel->normal, (vec2){0, 0}).light;
+        light = mul(lower(light, f->shadowed[b->first + lane].light), f->baked->tints[lamp->layer]);
+        lm_set_lane(&b->change, lane,
+                    madd(lm_lane(&b->change, lane), light, -share * b->near[lane]));
+    }
+}
+
+/* Finds what the object does to a block's texels, and tells whether any is in reach. */
+static inline bool change_block(const frame *f, int32_t number, block *b) {
+    load(f, number, b);
+    if (!locate(*f->volume, b))
+        return false;
+    look_for_walls(f, b);
+    glow_and_shade(f, b);
+    for (int k = 0; k < f->shadow_count; k++)
+        cast_shadow(f, f->shadows[k], b);
     return true;
 }
 
-static inline bool in_reach(const lm_receivers *r, const lm_volume *v, int32_t block, float reach) {
-    vec3 offset = sub(r->centres[block], v->centre);
-    return dot(offset, offset) < square(reach * v->size + r->radii[block]);
+static inline bool in_reach(const lm_receivers *r, const lm_volume *v, int32_t number,
+                            float reach) {
+    vec3 offset = sub(r->centres[number], v->centre);
+    return dot(offset, offset) < square(reach * v->size + r->radii[number]);
 }
 
 int32_t lm_volume_room(const lm_receivers *r, const lm_volume *v) {
     int32_t room = 0;
-    for (int32_t block = 0; block * LM_LANES < r->texels->count; block++)
-        room += in_reach(r, v, block, v->shape.reach) ? r->sizes[block] : 0;
+    for (int32_t number = 0; number * LM_LANES < r->texels->count; number++)
+        room += in_reach(r, v, number, v->shape.reach) ? r->sizes[number] : 0;
     return room;
 }
 
@@ -296,47 +351,50 @@ static inline int32_t pixel_count(const lm_baked *baked) {
 LM_VECTORISED static void feed_back(frame *f) {
     const lm_texels *tx = f->baked->texels;
     const lm_volume *v = f->volume;
-    for (int32_t block = 0; block * LM_LANES < tx->count; block++) {
-        if (!in_reach(f->receivers, v, block, 3 * v->shape.radius))
+    const int side = LM_VOLUME_SIDE;
+    vec3 gains[LM_PARTS] = {{0}};
+    block b;
+    for (int32_t number = 0; number * LM_LANES < tx->count; number++) {
+        if (!in_reach(f->receivers, v, number, 3 * v->shape.radius) || !change_block(f, number, &b))
             continue;
-        int32_t first = block * LM_LANES, end = first + lm_block_size(tx->count, block);
-        for (int32_t i = (first + SPARSE - 1) / SPARSE * SPARSE; i < end; i += SPARSE) {
-            const lm_texel *texel = &tx->texels[i];
+        for (int lane = 0; lane < b.count; lane += SPARSE) {
+            const lm_texel *texel = &tx->texels[b.first + lane];
             float width = lm_texels_width(tx, texel->triangle) / v->size;
-            vec3 change;
-            int nearest;
             /* A few coarse texels would make the light jump as the object moves. */
-            if (width > v->shape.radius / 2 || texel->pixel >= pixel_count(f->baked) ||
-                !change_at(f, i, &change, &nearest))
+            if (width > v->shape.radius / 2 || texel->pixel >= pixel_count(f->baked))
                 continue;
-            change = upper(change, scale(f->baked->lightmap[texel->pixel], -1));
+            vec3 change =
+                upper(lm_lane(&b.change, lane), scale(f->baked->lightmap[texel->pixel], -1));
             vec3 flux = scale(mul(change, lm_texel_albedo(texel)), SPARSE * square(width));
-            vec3 n = to_volume(v, texel->normal);
-            for (int p = 0; p < LM_PARTS; p++) {
-                float share = maxf(dot(n, v->transfer[nearest * LM_PARTS + p]), 0);
-                if (v->areas[p] > 0)
-                    f->part_light[p] = madd(f->part_light[p], flux, share / v->areas[p]);
-            }
+            vec3 w = lm_lane(&b.within, lane), n = lm_lane(&b.facing, lane);
+            int nearest = b.cell[lane] + (w.x > 0.5f) + side * ((w.y > 0.5f) + side * (w.z > 0.5f));
+            for (int p = 0; p < LM_PARTS; p++)
+                gains[p] =
+                    madd(gains[p], flux, maxf(dot(n, v->transfer[nearest * LM_PARTS + p]), 0));
         }
     }
+    for (int p = 0; p < LM_PARTS; p++)
+        if (v->areas[p] > 0)
+            f->part_light[p] = madd(f->part_light[p], gains[p], 1 / v->areas[p]);
 }
 
 LM_VECTORISED static int32_t relight(const frame *f, int32_t *pixels, vec3 *light) {
     const lm_texels *tx = f->baked->texels;
     const lm_receivers *r = f->receivers;
-    int32_t count = 0;
-    for (int32_t block = 0; block * LM_LANES < tx->count; block++) {
-        if (!in_reach(r, f->volume, block, f->volume->shape.reach))
+    const vec3 *lightmap = f->baked->lightmap;
+    int32_t count = 0, end = pixel_count(f->baked);
+    block b;
+    for (int32_t number = 0; number * LM_LANES < tx->count; number++) {
+        if (!in_reach(r, f->volume, number, f->volume->shape.reach) || !change_block(f, number, &b))
             continue;
-        for (int32_t i = block * LM_LANES; i < mini((block + 1) * LM_LANES, tx->count); i++) {
-            int32_t pixel = tx->texels[i].pixel;
-            vec3 change;
-            int nearest;
-            if (pixel >= pixel_count(f->baked) || !change_at(f, i, &change, &nearest))
+        for (int lane = 0; lane < b.count; lane++) {
+            int32_t pixel = tx->texels[b.first + lane].pixel;
+            vec3 change = lm_lane(&b.change, lane);
+            if (pixel >= end || largest(absolute(change)) == 0)
                 continue;
-            for (int32_t fill = r->first_fill[i];; fill = r->next_fill[fill]) {
+            for (int32_t fill = r->first_fill[b.first + lane];; fill = r->next_fill[fill]) {
                 pixels[count] = pixel;
-                light[count++] = upper(add(f->baked->lightmap[pixel], change), splat(0));
+                light[count++] = upper(add(lightmap[pixel], change), splat(0));
                 if (fill < 0)
                     break;
                 pixel = tx->fills[fill].to;
