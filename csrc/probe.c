@@ -97,10 +97,33 @@ static vec3 follow(const lm_baked *baked, const lm_gather_settings *settings, bo
         return radiance;
     /* The back of a card shows what its front does. */
     const lm_texel *texel = &tx->texels[path.texel];
-    vec3 light = baked->lightmap[texel->pixel % (baked->pages * tx->size * tx->size)];
+    vec3 light = baked->lightmap[texel->pixel % lm_baked_pixels(baked)];
     if (live)
         light = add(light, live_light(baked, texel, &block->random[lane]));
     return add(radiance, mul(path.weight, mul(lm_texel_albedo(texel), light)));
+}
+
+/* A ray needs three scattered reads in turn. Begun for all lanes together, they take little longer
+ * than for one. */
+static void fetch_texels(const lm_baked *baked, const lm_packet *packet) {
+    const lm_texels *tx = baked->texels;
+    const struct RTCHit16 *hits = &packet->rays.hit;
+    int32_t pixels[LM_LANES], count = 0;
+    for (int lane = 0; lane < LM_LANES; lane++) {
+        if (hits->geomID[lane] == RTC_INVALID_GEOMETRY_ID)
+            continue;
+        const lm_patch *patch = lm_texels_patch(tx, (int32_t)hits->primID[lane]);
+        if (patch->chart < 0 || patch->page >= baked->pages)
+            continue;
+        vec2 p = lm_patch_place(patch, (vec2){hits->u[lane], hits->v[lane]});
+        float last = (float)(tx->size - 1);
+        int32_t row = patch->page * tx->size + (int)clampf(p.y, 0, last);
+        pixels[count] = row * tx->size + (int)clampf(p.x, 0, last);
+        lm_fetch_ahead(&tx->at_pixel[pixels[count]]);
+        lm_fetch_ahead(&baked->lightmap[pixels[count++]]);
+    }
+    for (int i = 0; i < count; i++)
+        lm_fetch_ahead(&tx->texels[maxi(tx->at_pixel[pixels[i]], 0)].triangle);
 }
 
 static void gather_tile(collector *c, const lm_gather_settings *settings, bool live, int face,
@@ -122,6 +145,7 @@ static void gather_tile(collector *c, const lm_gather_settings *settings, bool l
         block.random[lane] = lm_hash(0, pixels[lane]);
     }
     lm_trace_packet(c->baked->texels->scene, &packet, 0);
+    fetch_texels(c->baked, &packet);
     for (int lane = 0; lane < LM_LANES; lane++) {
         if (!packet.active[lane])
             continue;

@@ -16,6 +16,17 @@ typedef struct {
     vec3 tints[LM_MOST_LAYERS]; /* by layer: the factor that the lightmap has on its sources */
 } lm_baked;
 
+static inline int32_t lm_baked_pixels(const lm_baked *baked) {
+    return baked->pages * baked->texels->size * baked->texels->size;
+}
+
+/* Starts a read from memory that is needed soon. */
+static inline void lm_fetch_ahead(const void *address) {
+#if defined(__GNUC__)
+    __builtin_prefetch(address);
+#endif
+}
+
 /* The irradiance that a lamp gives a surface facing it, shadows included, and the way to it. */
 vec3 lm_probe_lamp(const lm_baked *baked, const lm_lamp *lamp, vec3 point, vec3 *toward);
 

@@ -148,22 +148,29 @@ static void light_parts(frame *f) {
     }
 }
 
-static void sum_glow(frame *f) {
-    vec3 radiance[LM_PARTS];
+LM_VECTORISED static void sum_glow(frame *f) {
+    float weights[LM_PARTS][4];
     for (int p = 0; p < LM_PARTS; p++) {
         const lm_finish *part = &f->volume->parts[p];
-        radiance[p] = add(part->emission, mul(part->albedo, upper(f->part_light[p], splat(0))));
+        vec3 radiance = add(part->emission, mul(part->albedo, upper(f->part_light[p], splat(0))));
+        memcpy(weights[p], (float[]){1, radiance.x, radiance.y, radiance.z}, sizeof weights[p]);
     }
     for (size_t i = 0; i < LM_VOLUME_POINTS; i++) {
-        point sum = {.behind = f->points[i].behind};
+        float x[4] = {0}, y[4] = {0}, z[4] = {0};
         for (int p = 0; p < LM_PARTS; p++) {
             vec3 factor = f->volume->transfer[i * LM_PARTS + p];
-            sum.total = add(sum.total, factor);
-            sum.red = madd(sum.red, factor, radiance[p].x);
-            sum.green = madd(sum.green, factor, radiance[p].y);
-            sum.blue = madd(sum.blue, factor, radiance[p].z);
+#pragma GCC unroll 1
+            for (int k = 0; k < 4; k++) {
+                x[k] += factor.x * weights[p][k];
+                y[k] += factor.y * weights[p][k];
+                z[k] += factor.z * weights[p][k];
+            }
         }
-        f->points[i] = sum;
+        point *sum = &f->points[i];
+        sum->total = (vec3){x[0], y[0], z[0]};
+        sum->red = (vec3){x[1], y[1], z[1]};
+        sum->green = (vec3){x[2], y[2], z[2]};
+        sum->blue = (vec3){x[3], y[3], z[3]};
     }
 }
 
@@ -196,12 +203,16 @@ typedef struct {
 
 static inline void load(const frame *f, int32_t number, block *b) {
     const lm_texels *tx = f->baked->texels;
+    int32_t last_pixel = lm_baked_pixels(f->baked) - 1;
     b->first = number * LM_LANES;
+    lm_fetch_ahead(&f->receivers->first_fill[b->first]);
     b->count = lm_block_size(tx->count, number);
     for (int lane = 0; lane < LM_LANES; lane++) {
         const lm_texel *texel = &tx->texels[b->first + mini(lane, b->count - 1)];
         lm_set_lane(&b->offset, lane, sub(texel->origin, f->volume->centre));
         lm_set_lane(&b->normal, lane, texel->normal);
+        lm_fetch_ahead(&f->baked->lightmap[mini(texel->pixel, last_pixel)]);
+        lm_fetch_ahead(&tx->texels[mini(b->first + 2 * LM_LANES + lane, tx->count - 1)]);
     }
 }
 
@@ -342,10 +353,6 @@ int32_t lm_volume_room(const lm_receivers *r, const lm_volume *v) {
     return room;
 }
 
-static inline int32_t pixel_count(const lm_baked *baked) {
-    return baked->pages * baked->texels->size * baked->texels->size;
-}
-
 /* The object stands in its own shadow, which its view of the scene does not show. By reciprocity
  * the form factors also tell how much of each texel's change comes back to each part. */
 LM_VECTORISED static void feed_back(frame *f) {
@@ -361,7 +368,7 @@ LM_VECTORISED static void feed_back(frame *f) {
             const lm_texel *texel = &tx->texels[b.first + lane];
             float width = lm_texels_width(tx, texel->triangle) / v->size;
             /* A few coarse texels would make the light jump as the object moves. */
-            if (width > v->shape.radius / 2 || texel->pixel >= pixel_count(f->baked))
+            if (width > v->shape.radius / 2 || texel->pixel >= lm_baked_pixels(f->baked))
                 continue;
             vec3 change =
                 upper(lm_lane(&b.change, lane), scale(f->baked->lightmap[texel->pixel], -1));
@@ -382,7 +389,7 @@ LM_VECTORISED static int32_t relight(const frame *f, int32_t *pixels, vec3 *ligh
     const lm_texels *tx = f->baked->texels;
     const lm_receivers *r = f->receivers;
     const vec3 *lightmap = f->baked->lightmap;
-    int32_t count = 0, end = pixel_count(f->baked);
+    int32_t count = 0, end = lm_baked_pixels(f->baked);
     block b;
     for (int32_t number = 0; number * LM_LANES < tx->count; number++) {
         if (!in_reach(r, f->volume, number, f->volume->shape.reach) || !change_block(f, number, &b))
