@@ -72,6 +72,7 @@ static inline int load_axes(int side, int first, lm_vectors *axes) {
 LM_VECTORISED void lm_cube_cosine(const lm_cube_cell *cells, int side, vec3 *blurred) {
     for (int first = 0; first < 6 * side * side; first += LM_LANES) {
         lm_vectors axes, sum = {0};
+        float whole[LM_LANES] = {0}; /* pi, less what the cells on the horizon lose */
         int count = load_axes(side, first, &axes);
         for (const lm_cube_cell *cell = cells; cell < cells + LM_CELLS; cell++)
 #pragma GCC unroll 1
@@ -80,9 +81,10 @@ LM_VECTORISED void lm_cube_cosine(const lm_cube_cell *cells, int side, vec3 *blu
                 sum.x[lane] += maxf(dot(n, cell->red), 0);
                 sum.y[lane] += maxf(dot(n, cell->green), 0);
                 sum.z[lane] += maxf(dot(n, cell->blue), 0);
+                whole[lane] += maxf(dot(n, cell->axis), 0);
             }
         for (int lane = 0; lane < count; lane++)
-            blurred[first + lane] = scale(lm_lane(&sum, lane), 1 / LM_PI);
+            blurred[first + lane] = scale(lm_lane(&sum, lane), 1 / whole[lane]);
     }
 }
 

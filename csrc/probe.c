@@ -5,6 +5,9 @@
 enum { TILE = 4, LAMP_RAYS = 8, FEW_LAMPS = 64, MOST_PICKS = 64 };
 /* The share of cosine-weighted rays about a face's axis that go through the face. */
 #define FACE_SHARE 0.554f
+/* How many rays a pick counts as. Picks move smoothly with the point, while the edge of an emitter
+ * jumps from pixel to pixel. */
+#define PICK_WORTH 12.0f
 /* Reflections that a ray follows off surfaces that have no texels. */
 #define BOUNCES 8
 
@@ -201,7 +204,8 @@ static void gather(collector *c, bool lamps) {
     }
     int picks = mini(2 * c->side, MOST_PICKS);
     lm_gather_settings settings = {.bounces = BOUNCES,
-                                   .ratio = FACE_SHARE * (float)picks / (float)(c->side * c->side)};
+                                   .ratio = PICK_WORTH * FACE_SHARE * (float)picks /
+                                            (float)(c->side * c->side)};
     for (int face = 0; face < 6; face++) {
         for (int top = 0; top < c->side; top += TILE)
             for (int left = 0; left < c->side; left += TILE)

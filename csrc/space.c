@@ -7,8 +7,12 @@ enum { LINES = 32, LATTICE = 7, RAYS = 218, WORDS = (RAYS + 63) / 64 };
 #define CLEARANCE 0.15f
 #define MOST_MOVE 0.75f
 #define FLAT 0.04f
-/* A plane that stops less than this share of the rays through it is furniture, and no wall. */
+/* Rays go on past the cells, or the corner of a room could reach into them between two rays. */
+#define FAN_REACH 1.25f
+/* A plane that stops less than the first share of the rays through it is furniture, unless it shuts
+ * something off. One that stops more than the second is a wall without doubt. */
 #define LEAST_WALL 0.2f
+#define SURE_WALL 0.9f
 
 /* Spread over a hemisphere, and along no axis. */
 static vec3 line(int i) {
@@ -104,8 +108,11 @@ static vec3 stand_back(const lm_scene *scene, vec3 place, float clearance) {
 
 typedef struct {
     lm_wall wall;
-    float strength;         /* the share of the rays that reach it which it stops */
-    uint64_t covers[WORDS]; /* the hits that need no other plane */
+    int32_t triangle;
+    float strength; /* the share of the rays that reach it which it stops */
+    bool seals;     /* there is no way round it nearby */
+    uint64_t covers[WORDS],
+        behind[WORDS]; /* the hits that need no other plane, and those past it */
 } candidate;
 
 /* Rays from a probe: where each was aimed, and where it ended. */
@@ -122,7 +129,7 @@ static void cast_fan(const lm_scene *scene, vec3 node, float spacing, vec3 place
         if (maxi(abs(x), maxi(abs(y), abs(z))) < half)
             continue;
         f->aims[ray] =
-            madd(node, (vec3){(float)x, (float)y, (float)z}, 1.02f * spacing / (float)half);
+            madd(node, (vec3){(float)x, (float)y, (float)z}, FAN_REACH * spacing / (float)half);
         vec3 along = sub(f->aims[ray], place);
         f->hits[ray] = lm_trace(scene, place, along, 1, INFINITY);
         f->ends[ray] = madd(place, along, f->hits[ray].distance);
@@ -130,11 +137,19 @@ static void cast_fan(const lm_scene *scene, vec3 node, float spacing, vec3 place
     }
 }
 
+/* Whether a ray was aimed at open space that cannot be reached by way of the others' aims either.
+ * That tells the outer corner of a room from a table. */
+static bool shut_off(const lm_scene *scene, const fan *f, int ray) {
+    for (int i = ray % 3; i < RAYS; i += 3)
+        if (f->hits[i].triangle < 0 && lm_sees(scene, f->aims[i], f->aims[ray]))
+            return false;
+    return !lm_space_buried(scene, f->aims[ray]);
+}
+
 static candidate plane_of(const lm_scene *scene, const fan *f, int ray, float flat) {
     const lm_hit *hit = &f->hits[ray];
     vec3 normal = scale(scene->faces[hit->triangle].normal, hit->front ? 1.0f : -1.0f);
-    candidate c = {.wall = {normal, -dot(normal, f->ends[ray])}};
-    uint64_t behind[WORDS] = {0};
+    candidate c = {{normal, -dot(normal, f->ends[ray])}, hit->triangle};
     int stopped = 0, passed = 0;
     for (int i = 0; i < RAYS; i++) {
         float gap = dot(normal, f->ends[i]) + c.wall.offset;
@@ -144,14 +159,27 @@ static candidate plane_of(const lm_scene *scene, const fan *f, int ray, float fl
         stopped += along;
         passed += gap < -flat;
         c.covers[i / 64] |= (uint64_t)along << i % 64;
-        behind[i / 64] |= (uint64_t)(ended && gap < -flat) << i % 64;
+        c.behind[i / 64] |= (uint64_t)(ended && gap < -flat) << i % 64;
     }
     c.strength = (float)stopped / (float)maxi(stopped + passed, 1);
-    for (int k = 0; k < WORDS && c.strength > 0.9f; k++)
-        c.covers[k] |= behind[k];
-    /* Where no probe is in plain view, those behind the least solid planes count most. */
-    c.wall.floor = 1e-4f * square(square(1 - c.strength)) + 1e-10f;
     return c;
+}
+
+static void find_seals(const lm_scene *scene, const fan *f, candidate *candidates, int count) {
+    /* What lies past a sure wall is shut off by that, not by the furniture in front of it. */
+    bool past_wall[RAYS] = {0};
+    for (const candidate *c = candidates; c < candidates + count; c++)
+        for (int i = 0; i < RAYS && c->strength > SURE_WALL; i++)
+            past_wall[i] |= dot(c->wall.normal, f->aims[i]) + c->wall.offset < 0;
+    for (candidate *c = candidates; c < candidates + count; c++) {
+        c->seals = c->strength > SURE_WALL;
+        for (int i = 0; i < RAYS && !c->seals; i++)
+            c->seals = f->hits[i].triangle == c->triangle && !past_wall[i] && shut_off(scene, f, i);
+        for (int k = 0; k < WORDS && c->seals; k++)
+            c->covers[k] |= c->behind[k];
+        /* Where no probe is in plain view, those behind the least solid planes count most. */
+        c->wall.floor = (c->seals ? 1e-8f : 1e-4f) * square(square(1 - c->strength)) + 1e-12f;
+    }
 }
 
 static int bits_in(uint64_t word) {
@@ -169,11 +197,10 @@ static int find_walls(const lm_scene *scene, const fan *f, float flat, lm_wall *
         bool known = f->hits[ray].triangle < 0;
         for (int earlier = 0; earlier < ray && !known; earlier++)
             known = f->hits[earlier].triangle == f->hits[ray].triangle;
-        if (!known) {
-            candidates[count] = plane_of(scene, f, ray, flat);
-            count += candidates[count].strength >= LEAST_WALL;
-        }
+        if (!known)
+            candidates[count++] = plane_of(scene, f, ray, flat);
     }
+    find_seals(scene, f, candidates, count);
     uint64_t covered[WORDS] = {0};
     while (found < LM_MOST_WALLS) {
         const candidate *best = NULL;
@@ -182,8 +209,9 @@ static int find_walls(const lm_scene *scene, const fan *f, float flat, lm_wall *
             int fresh = 0;
             for (int k = 0; k < WORDS; k++)
                 fresh += bits_in(c->covers[k] & ~covered[k]);
-            if ((float)fresh * square(c->strength) > most) {
-                most = (float)fresh * square(c->strength);
+            float worth = (float)fresh * square(c->strength) + (fresh && c->seals ? RAYS : 0);
+            if (worth > most && (c->seals || c->strength >= LEAST_WALL)) {
+                most = worth;
                 best = c;
             }
         }
@@ -198,7 +226,7 @@ static int find_walls(const lm_scene *scene, const fan *f, float flat, lm_wall *
 
 int lm_space_settle(const lm_scene *scene, vec3 node, float spacing, vec3 *place, lm_wall *walls) {
     /* Grids and walls both favour round numbers; a probe must be on one side. */
-    *place = madd(node, (vec3){0.0011f, 0.0017f, 0.0007f}, spacing);
+    *place = madd(*place, (vec3){0.0011f, 0.0017f, 0.0007f}, spacing);
     if (lm_space_buried(scene, *place) &&
         !lm_space_escape(scene, place, CLEARANCE * spacing, MOST_MOVE * spacing))
         return -1;

@@ -18,6 +18,7 @@ bool lm_space_buried(const lm_scene *scene, vec3 point);
  * tells whether there is one within `reach`. */
 bool lm_space_escape(const lm_scene *scene, vec3 *point, float clearance, float reach);
 
-/* Finds a place in the open for the probe of a grid's node, and the walls that hide parts of the
- * eight cells around the node from it. Returns their number, or -1 if there is no such place. */
+/* Moves a probe's `place` into the open, and finds the walls that hide from it parts of the box
+ * that reaches `spacing` from `node`. Returns their number, or -1 if there is no open place nearby.
+ */
 int lm_space_settle(const lm_scene *scene, vec3 node, float spacing, vec3 *place, lm_wall *walls);

@@ -325,6 +325,7 @@ def probe_grid(
     baked: BakedHandle,
     side: int,
     spacing: float,
+    nodes: _Floats,
     places: _Floats,
     harmonics: _Floats,
     counts: _Ints,
@@ -333,7 +334,7 @@ def probe_grid(
     end: int,
     /,
 ) -> None:
-    """Over nodes, which it moves to their probes' places. A buried one has a count of -1 walls."""
+    """Over probes, whose places it moves into the open. A buried one has a count of -1 walls."""
 
 def probe_limits() -> tuple[int, int, int, int, int]:
     """Most walls of a probe; a volume's parts, its side, its silhouettes and their side."""

@@ -148,23 +148,24 @@ static PyObject *probe_light(PyObject *self, PyObject *args) {
     Py_RETURN_NONE;
 }
 
-static int settle(const lm_baked *b, int side, float spacing, vec3 *place, vec3 *harmonics,
-                  lm_wall *walls) {
-    int count = lm_space_settle(b->texels->scene, *place, spacing, place, walls);
+static int settle(const lm_baked *b, int side, float spacing, vec3 node, vec3 *place,
+                  vec3 *harmonics, lm_wall *walls) {
+    int count = lm_space_settle(b->texels->scene, node, spacing, place, walls);
     if (count >= 0)
         lm_probe_harmonics(b, *place, side, harmonics);
     return count;
 }
 
 static PyObject *probe_grid(PyObject *self, PyObject *args) {
-    PyObject *baked, *places, *harmonics, *counts, *walls;
+    PyObject *baked, *nodes, *places, *harmonics, *counts, *walls;
     int side, begin, end;
     float spacing;
-    if (!PyArg_ParseTuple(args, "OifOOOOii", &baked, &side, &spacing, &places, &harmonics, &counts,
-                          &walls, &begin, &end))
+    if (!PyArg_ParseTuple(args, "OifOOOOOii", &baked, &side, &spacing, &nodes, &places, &harmonics,
+                          &counts, &walls, &begin, &end))
         return NULL;
     int32_t count = extent(places, 0);
     const lm_baked *b = handle_data(baked, "baked");
+    const vec3 *middles = points_in(nodes, READ, count, begin, end);
     vec3 *at = points_in(places, WRITTEN, count, begin, end);
     vec3 *light = ARRAY(harmonics, FLOAT32, WRITTEN, count, 9, 3);
     int32_t *found = ARRAY(counts, INT32, WRITTEN, count);
@@ -174,7 +175,8 @@ static PyObject *probe_grid(PyObject *self, PyObject *args) {
     if (PyErr_Occurred())
         return NULL;
     WITHOUT_GIL(for (size_t i = begin; i < (size_t)end; i++) found[i] =
-                    settle(b, side, spacing, at + i, light + 9 * i, planes + LM_MOST_WALLS * i));
+                    settle(b, side, spacing, middles[i], at + i, light + 9 * i,
+                           planes + LM_MOST_WALLS * i));
     Py_RETURN_NONE;
 }
 

@@ -1,5 +1,6 @@
 """The probe grid and light volumes as glTF extensions: first as plain data, then in a document."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,8 +24,8 @@ class Extension(NamedTuple):
     arrays: dict[str, Array]
 
 
-def grid_extension(grid: ProbeGrid) -> Extension:
-    """For a scene."""
+def grid_extension(grid: ProbeGrid, layers: Sequence[Array] = ()) -> Extension:
+    """For a scene. `layers` are the harmonics of each light layer alone."""
     fields = {
         "origin": grid.origin.tolist(),
         "spacing": grid.spacing,
@@ -39,6 +40,10 @@ def grid_extension(grid: ProbeGrid) -> Extension:
         "planes": np.pad(grid.planes, spare),
         "floors": np.pad(grid.floors[:, None], spare, constant_values=1),
     }
+    if len(grid.spares):
+        arrays["spares"] = grid.spares.astype("<u4")[:, None]
+    if layers:
+        arrays["layers"] = np.concatenate(layers).reshape(-1, 3)
     return Extension(GRID, fields, arrays)
 
 

@@ -2,33 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _core
 from ..arrays import Array, runs, unit
-from ..errors import BakeError
-from ..workers import Workers
-from ..world import World
-from .baked import Baked
-from .probe import directions, in_world, vectors
+from .probe import directions, vectors
 
-SIDE = 16
-#: By default probes are a metre apart, but at least so many across, and at most so many in all.
-SPACING, LEAST_ACROSS, USUAL_PROBES = 1.0, 6, 4096
-MOST_PROBES = 1 << 18
-#: The height in metres above the lowest surface up to which things move, even under an open sky.
-HEADROOM = 2.0
-#: A triangle this many times as wide as all smaller ones together is a ground or a backdrop.
-FAR_WIDER = 8
 #: In spacings: the distance from a wall over which a probe fades.
 FADE = 0.1
 #: The weight that each corner of a cell has at least, for where walls hide the nearer ones.
 LEAST_WEIGHT = 1e-3
-#: A plane that everything is behind, for a probe with no place in the open.
-_NOWHERE = (0, 0, 0, -1, 1e-16)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,30 +32,62 @@ class ProbeGrid:
     starts: Array
     planes: Array
     floors: Array
+    #: The cell of each probe that follows those of the grid's points, in ascending order.
+    spares: Array
 
     @property
     def fade(self) -> float:
         """The distance from a wall over which a probe's weight falls."""
         return FADE * self.spacing
 
+    def cells(self, inside: Array) -> tuple[Array, Array]:
+        """For points within the grid: the first corner of each one's cell, and its place there."""
+        cells = np.minimum(inside // self.spacing, self.counts - 2).astype(int)
+        return cells @ np.cumprod([1, *self.counts[:2]]), inside / self.spacing - cells
+
+    def _neighbours(self, inside: Array) -> Iterator[tuple[Array, Array, Array]]:
+        """Some of the points, a probe for each, and its share by distance; until all are paired."""
+        (first, shares), everyone = self.cells(inside), np.arange(len(inside))
+        for corner in np.ndindex(2, 2, 2):
+            probes = first + corner @ np.cumprod([1, *self.counts[:2]])
+            yield everyone, probes, np.where(corner, shares, 1 - shares).prod(1)
+        spare, end = (
+            np.searchsorted(self.spares, first),
+            np.searchsorted(self.spares, first, "right"),
+        )
+        while len(rows := np.flatnonzero(spare < end)):
+            yield rows, self.counts.prod() + spare[rows], np.zeros(len(rows))
+            spare = spare + 1
+
+    def _openness(self, probes: Array, inside: Array) -> Array:
+        counts = self.starts[probes + 1] - self.starts[probes]
+        rows, walled = runs(self.starts[probes], counts), np.flatnonzero(counts)
+        planes, openness = self.planes[rows], np.ones(len(probes))
+        gaps = np.einsum("ij,ij->i", planes[:, :3], inside.repeat(counts, axis=0)) + planes[:, 3]
+        each = np.maximum(self.floors[rows], np.minimum(gaps / self.fade, 1))
+        openness[walled] = np.minimum.reduceat(each, (counts.cumsum() - counts)[walled])
+        return openness
+
+    def unseen(self, inside: Array) -> Array:
+        """Which points, measured from `origin` and within the grid, are behind all their probes."""
+        hidden = np.ones(len(inside), bool)
+        for rows, probes, _ in self._neighbours(inside):
+            rows, probes = rows[hidden[rows]], probes[hidden[rows]]
+            hidden[rows] = self._openness(probes, inside[rows]) < LEAST_WEIGHT
+        return hidden
+
     def harmonics_at(self, positions: ArrayLike) -> Array:
         """(..., 9, 3): the blend of the probes that each of (..., 3) positions can see."""
         places = vectors("positions", positions, float)
         inside = (places.reshape(-1, 3) - self.origin).clip(0, (self.counts - 1) * self.spacing)
-        cells = np.minimum(inside // self.spacing, self.counts - 2).astype(int)
-        shares, sums = inside / self.spacing - cells, np.zeros((len(cells), 9, 3))
-        total = np.zeros(len(cells))
-        for corner in np.ndindex(2, 2, 2):
-            probes = (cells + corner) @ np.cumprod([1, *self.counts[:2]])
-            counts = self.starts[probes + 1] - self.starts[probes]
-            rows, owners = runs(self.starts[probes], counts), np.arange(len(cells)).repeat(counts)
-            gaps = (self.planes[rows, :3] * inside[owners]).sum(1) + self.planes[rows, 3]
-            weights = np.ones(len(cells))
-            np.minimum.at(weights, owners, np.maximum(self.floors[rows], gaps / self.fade))
-            weights *= LEAST_WEIGHT + np.where(corner, shares, 1 - shares).prod(1)
-            sums += weights[:, None, None] * self.harmonics[probes]
-            total += weights
-        return (sums / total[:, None, None]).reshape(*places.shape[:-1], 9, 3).astype(np.float32)
+        sums, total = np.zeros((len(inside), 9, 3)), np.zeros((len(inside), 1, 1))
+        for rows, probes, shares in self._neighbours(inside):
+            weights = (self._openness(probes, inside[rows]) * (LEAST_WEIGHT + shares))[
+                :, None, None
+            ]
+            sums[rows] += weights * self.harmonics[probes]
+            total[rows] += weights
+        return (sums / total).reshape(*places.shape[:-1], 9, 3).astype(np.float32)
 
     def light(self, positions: ArrayLike, normals: ArrayLike) -> Array:
         """Irradiance / pi in RGB, as an engine finds it. The two (..., 3) arrays broadcast."""
@@ -83,66 +101,3 @@ class ProbeGrid:
 
     def __repr__(self) -> str:
         return f"<ProbeGrid: {' x '.join(map(str, self.counts))}, {self.spacing:.3g} m apart>"
-
-
-def inhabited(world: World) -> tuple[Array, Array]:
-    """The box that things move in: all of the world, but for the far parts of a wide ground."""
-    low, high = (corner.astype(float) for corner in world.triangle_boxes)
-    widths = (high - low).max(1)
-    order = np.argsort(widths, kind="stable")
-    lows, highs = np.minimum.accumulate(low[order]), np.maximum.accumulate(high[order])
-    so_far = (highs - lows).max(1)
-    # One small prop does not make a backdrop of the room around it.
-    gaps = np.flatnonzero(widths[order[1:]] > FAR_WIDER * np.maximum(so_far[:-1], LEAST_ACROSS))
-    first, last = lows[-1], highs[-1].copy()
-    last[1] = max(last[1], first[1] + min(HEADROOM, so_far[-1] / 2))
-    if len(gaps):
-        margin = max(so_far[gaps[-1]] / 4, HEADROOM)
-        first = np.maximum(first, lows[gaps[-1]] - margin)
-        last = np.minimum(last, highs[gaps[-1]] + margin)
-    return first, last
-
-
-def _counts(extents: Array, spacing: float) -> Array:
-    # The outermost probes are about half a spacing outside, to light what is beside a building.
-    return np.maximum(np.ceil(extents / spacing + 1.5), 2)
-
-
-def make_grid(baked: Baked, spacing: float | None, workers: Workers) -> ProbeGrid:
-    """Place and render the probes; `spacing` is by the scene's size if None."""
-    low, high = inhabited(baked.world)
-    if spacing is None:
-        spacing = min(SPACING, max(float((high - low).max()), 1e-9) / LEAST_ACROSS)
-        while _counts(high - low, spacing).prod() > USUAL_PROBES:
-            spacing *= 1.05
-    if (count := _counts(high - low, spacing).prod()) > MOST_PROBES:
-        raise BakeError(
-            f"a probe_spacing of {spacing:g} m needs {count:,.0f} probes; "
-            f"the limit is {MOST_PROBES:,}"
-        )
-    counts, count = _counts(high - low, spacing).astype(int), int(count)
-    first = (low + high - (counts - 1) * spacing) / 2
-    nodes = first + spacing * np.indices(counts[::-1].tolist()).reshape(3, -1)[::-1].T
-    places = np.ascontiguousarray(in_world(baked, nodes + baked.world.centre))
-    harmonics, found = np.zeros((count, 9, 3), np.float32), np.empty(count, np.int32)
-    walls = np.zeros((count, _core.probe_limits()[0], 5), np.float32)
-    workers.run(
-        _core.probe_grid,
-        count,
-        baked.handle,
-        SIDE,
-        spacing,
-        places,
-        harmonics,
-        found,
-        walls,
-        step=4,
-    )
-    walls[found < 0, 0] = _NOWHERE
-    found = np.abs(found)
-    walls = walls[np.arange(walls.shape[1]) < found[:, None]]
-    walls[:, 3] += walls[:, :3] @ first
-    return ProbeGrid(
-        first + baked.world.centre, spacing, counts, places + baked.world.centre, harmonics,
-        np.concatenate([[0], found.cumsum()]), walls[:, :4].copy(), walls[:, 4].copy(),
-    )  # fmt: skip

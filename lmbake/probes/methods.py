@@ -69,7 +69,7 @@ class ProbeMethods:
 
     def probe_grid(self, spacing: float | None = None) -> ProbeGrid:
         """The grid of probes that `save` stores with `probes=True`."""
-        from .grid import make_grid
+        from .placing import make_grid
 
         settings = (
             replace(self.settings, probe_spacing=spacing) if spacing is not None else self.settings

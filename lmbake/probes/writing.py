@@ -1,6 +1,7 @@
 """Adds to a baked document the light that is not in its lightmap."""
 
 from .. import roles
+from ..arrays import Array
 from ..errors import listed
 from ..gltf.reader import Source
 from ..gltf.schema import Json
@@ -11,8 +12,18 @@ from ..summary import Remarks
 from ..workers import Workers
 from . import extensions, reflections
 from .colors import add_vertex_colors
-from .grid import make_grid
+from .placing import make_grid
 from .transfer import make_transfer, scale_of
+
+
+def _layers(result: Result, spacing: float, workers: Workers) -> list[Array]:
+    """The grid's harmonics for each light layer alone."""
+    names = list(result.layer_colors)
+    alone = (
+        result.compose(mix={n: float(n == name) for n in names}, shadow_contrast=0, curve=())
+        for name in names
+    )
+    return [make_grid(each._baked, spacing, workers).harmonics for each in alone]
 
 
 def _add_volumes(
@@ -59,7 +70,8 @@ def add_probes(
     document, scene = source.document, source.document.items("scenes")[source.scene]
     if settings.probes or settings.volume:
         grid = make_grid(result._baked, settings.probe_spacing, workers)
-        extensions.attach(document, [scene], extensions.grid_extension(grid))
+        layers = [] if settings.flat else _layers(result, grid.spacing, workers)
+        extensions.attach(document, [scene], extensions.grid_extension(grid, layers))
         remarks.notes.append(
             f"A grid of {len(grid.positions):,} probes, {grid.spacing:.3g} m apart, "
             "lights moving objects."
