@@ -93,6 +93,7 @@ typedef struct {
     const lm_gather_settings *settings;
     bool leans;
     lm_block block;
+    bool together; /* whether its texels face one way */
     int32_t wanted[LM_LANES], unoccluded[LM_LANES];
     pair_tally total, layers[LM_MOST_LAYERS];
     lm_lean_tally lean;
@@ -129,7 +130,10 @@ static inline void gather(job *j, const lm_lattice *lattice, int32_t i, lm_packe
     pair layers[LM_MOST_LAYERS];
     lm_gather_aim(&j->block, lattice, i, packet);
     memcpy(packet->active, j->wanted, sizeof j->wanted);
-    lm_trace_packet(exitance->texels->scene, packet, 0);
+    if (j->together)
+        lm_trace_packet(exitance->texels->scene, packet, 0);
+    else
+        lm_trace_scattered(exitance->texels->scene, packet);
     see_sky(&j->lights->sky, packet, &c);
     look_up(exitance, j->settings->bounces > 0, packet, &c);
     look_up_layers(exitance, j->lights->layers.sky, &c, layers);
@@ -174,6 +178,10 @@ static inline void finish_leans(const lm_lean_tally *tally, int lane, float shar
 static inline void load(job *j, int32_t number, const lm_term *coarse) {
     const lm_texels *tx = j->exitance->texels;
     lm_block_load(&j->block, tx, number, j->settings->seed);
+    vec3 normals = splat(0);
+    for (int lane = 0; lane < LM_LANES; lane++)
+        normals = add(normals, lm_lane(&j->block.normal, lane));
+    j->together = length(normals) > 0.9f * LM_LANES;
     for (size_t lane = 0, i = (size_t)number * LM_LANES; lane < LM_LANES; lane++, i++) {
         bool idle = lane >= (size_t)j->block.count ||
                     (tx->texels[i].flags & LM_UNDER && largest(coarse[i].light) == 0);

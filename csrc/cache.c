@@ -1,11 +1,16 @@
 #include "cache.h"
 
+#include "budget.h"
+
 /* A cell's normals stay this close to its first texel's. */
 #define CELL_COSINE 0.8f
 #define WEIGHT_ONE 1023
 /* Rays from one member before the next takes over. */
 #define RAYS_EACH 4
 #define SWEEPS 4
+/* The shares of a full cell's surface from which one gets all sweeps, and two. */
+#define LARGE_CELL 0.3f
+#define SMALL_CELL 0.08f
 /* In texels: how far away the sky counts as being. */
 #define FARTHEST 1000.0f
 
@@ -14,41 +19,88 @@ static int32_t largest_cell(const lm_texel *texel, int32_t size) {
     return texel->flags & LM_UNDER ? size : mini(texel->headroom * texel->headroom / 64, size);
 }
 
+/* Grows a cell from a free texel, and lists its members from `first` on. */
+static lm_cell grow(lm_cache *cache, const lm_link *links, int32_t seed, int32_t first,
+                    int32_t size) {
+    const lm_texel *texels = cache->texels->texels;
+    int32_t *members = cache->members + first, count = 1, most = largest_cell(&texels[seed], size);
+    int32_t usage = 0;
+    members[0] = seed;
+    cache->cells[seed] = 0;
+    for (int32_t i = 0; i < count; i++) {
+        usage += texels[members[i]].usage;
+        for (int k = 0; k < 4 && count < most; k++) {
+            int32_t next = lm_link_texel(links[4 * (size_t)members[i] + k]);
+            if (cache->cells[next] < 0 && !((texels[next].flags ^ texels[seed].flags) & LM_UNDER) &&
+                largest_cell(&texels[next], size) > count &&
+                dot(texels[next].normal, texels[seed].normal) > CELL_COSINE) {
+                cache->cells[next] = 0;
+                members[count++] = next;
+            }
+        }
+    }
+    float share = (float)usage / 255 / (float)size;
+    return (lm_cell){first, count, share > LARGE_CELL ? SWEEPS : share > SMALL_CELL ? 2 : 1};
+}
+
+static int32_t block_sweeps(const lm_cache *cache, int32_t block) {
+    return cache->list[(size_t)block * LM_LANES].sweeps;
+}
+
+static int32_t block_rays(const lm_cache *cache, int32_t block) {
+    return (cache->rays * block_sweeps(cache, block) + SWEEPS - 1) / SWEEPS;
+}
+
+static lm_record *records_of(const lm_cache *cache, int32_t cell) {
+    int32_t block = cell / LM_LANES;
+    return cache->records + cache->starts[block] +
+           (size_t)(cell % LM_LANES) * block_rays(cache, block);
+}
+
+static lm_status number_cells(lm_cache *cache, const lm_cell *grown) {
+    int32_t blocks = (cache->count + LM_LANES - 1) / LM_LANES, number = 0;
+    cache->list = lm_alloc(cache->count, sizeof *cache->list);
+    cache->starts = lm_alloc(blocks + 1, sizeof *cache->starts);
+    if (!cache->list || !cache->starts)
+        return LM_NO_MEMORY;
+    for (int32_t sweeps = SWEEPS; sweeps; sweeps /= 2)
+        for (const lm_cell *cell = grown; cell < grown + cache->count; cell++) {
+            if (cell->sweeps != sweeps)
+                continue;
+            for (int32_t i = cell->first; i < cell->first + cell->count; i++)
+                cache->cells[cache->members[i]] = number;
+            cache->list[number++] = *cell;
+        }
+    for (int32_t block = 0; block < blocks; block++)
+        cache->starts[block + 1] =
+            cache->starts[block] + (size_t)LM_LANES * block_rays(cache, block);
+    cache->records = lm_alloc(cache->starts[blocks], sizeof *cache->records);
+    return cache->records ? LM_OK : LM_NO_MEMORY;
+}
+
 lm_status lm_cache_build(const lm_texels *tx, const lm_link *links, int32_t size, int32_t rays,
                          lm_cache *cache) {
     cache->texels = tx;
     cache->rays = rays;
     cache->cells = lm_alloc(tx->count, sizeof(int32_t));
     cache->members = lm_alloc(tx->count, sizeof(int32_t));
-    cache->starts = lm_alloc(tx->count + 1, sizeof(int32_t));
-    if (!cache->cells || !cache->members || !cache->starts)
-        return LM_NO_MEMORY;
-    memset(cache->cells, -1, tx->count * sizeof(int32_t));
-    int32_t listed = 0;
-    for (int32_t seed = 0; seed < tx->count; seed++) {
-        if (cache->cells[seed] >= 0)
-            continue;
-        int32_t start = listed, most = largest_cell(&tx->texels[seed], size);
-        cache->members[listed++] = seed;
-        cache->cells[seed] = cache->count;
-        for (int32_t i = start; i < listed; i++)
-            for (int k = 0; k < 4 && listed - start < most; k++) {
-                int32_t next = lm_link_texel(links[4 * (size_t)cache->members[i] + k]);
-                if (cache->cells[next] < 0 &&
-                    !((tx->texels[next].flags ^ tx->texels[seed].flags) & LM_UNDER) &&
-                    largest_cell(&tx->texels[next], size) > listed - start &&
-                    dot(tx->texels[next].normal, tx->texels[seed].normal) > CELL_COSINE) {
-                    cache->cells[next] = cache->count;
-                    cache->members[listed++] = next;
-                }
+    lm_cell *grown = lm_alloc(tx->count, sizeof *grown);
+    lm_status status = LM_NO_MEMORY;
+    if (cache->cells && cache->members && grown) {
+        memset(cache->cells, -1, tx->count * sizeof(int32_t));
+        for (int32_t seed = 0, listed = 0; seed < tx->count; seed++)
+            if (cache->cells[seed] < 0) {
+                grown[cache->count] = grow(cache, links, seed, listed, size);
+                listed += grown[cache->count++].count;
             }
-        cache->starts[++cache->count] = listed;
+        status = number_cells(cache, grown);
     }
-    cache->records = lm_alloc(cache->count, rays * sizeof *cache->records);
-    return cache->records ? LM_OK : LM_NO_MEMORY;
+    free(grown);
+    return status;
 }
 
 void lm_cache_release(lm_cache *cache) {
+    free(cache->list);
     free(cache->cells);
     free(cache->members);
     free(cache->starts);
@@ -71,7 +123,7 @@ static void load_members(const lm_cache *cache, int32_t number, int32_t round, u
     block->count = lm_block_size(cache->count, number);
     for (int lane = 0; lane < LM_LANES; lane++) {
         int32_t cell = number * LM_LANES + mini(lane, block->count - 1);
-        int32_t start = cache->starts[cell], size = cache->starts[cell + 1] - start;
+        int32_t start = cache->list[cell].first, size = cache->list[cell].count;
         uint32_t random = lm_hash(seed, cell);
         float pick = fraction(lm_unit(random) + lm_golden(round));
         lm_block_set(block, lane, cache->texels,
@@ -109,34 +161,35 @@ static void note_layers(const lm_texels *tx, const lm_term *direct, int layers, 
             add(bounced->of[k], mul(weight, direct[(size_t)path->texel * layers + k].light));
 }
 
-/* The first sweep takes every SWEEPS-th ray. A cell that may be inside a solid, and has found no
- * light by then, lets those stand for the rest; its rays are the dearest, and of no use. */
+/* The first sweep takes rays all over the lattice. A cell that may be inside a solid, and has found
+ * no light by then, lets those stand for the rest; its rays are the dearest, and of no use. */
 static void trace_block(lm_cache *cache, const lm_lights *lights,
                         const lm_gather_settings *settings, const lm_term *direct,
                         const lm_term *direct_layers, int32_t number, sums *s) {
     const lm_texels *tx = cache->texels;
-    lm_lattice lattice = lm_lattice_of(cache->rays);
-    lm_record *records = cache->records + (size_t)number * LM_LANES * cache->rays;
+    int32_t rays = block_rays(cache, number), sweeps = block_sweeps(cache, number);
+    lm_lattice lattice = lm_lattice_of(rays);
+    lm_record *records = records_of(cache, number * LM_LANES);
     float widths[LM_LANES] = {0};
     bool under[LM_LANES] = {0};
     lm_block block;
     lm_packet packet;
     for (int lane = 0; lane < lm_block_size(cache->count, number); lane++) {
         const lm_texel *first =
-            &tx->texels[cache->members[cache->starts[number * LM_LANES + lane]]];
+            &tx->texels[cache->members[cache->list[number * LM_LANES + lane].first]];
         widths[lane] = maxf(lm_texels_width(tx, first->triangle), 1e-30f);
         under[lane] = first->flags & LM_UNDER;
     }
-    for (int32_t sweep = 0, done = 0; sweep < SWEEPS; sweep++)
-        for (int32_t i = sweep; i < cache->rays; i += SWEEPS, done++) {
+    for (int32_t sweep = 0, done = 0; sweep < sweeps; sweep++)
+        for (int32_t i = sweep; i < rays; i += sweeps, done++) {
             if (done % RAYS_EACH == 0)
                 load_members(cache, number, done / RAYS_EACH, settings->seed, &block);
             lm_gather_aim(&block, &lattice, i, &packet);
             for (int lane = 0; sweep && lane < block.count; lane++)
                 packet.active[lane] = under[lane] ? 0 : -1;
-            lm_trace_packet(tx->scene, &packet, 0);
+            lm_trace_scattered(tx->scene, &packet);
             for (int lane = 0; lane < block.count; lane++) {
-                lm_record *record = &records[(size_t)lane * cache->rays + i];
+                lm_record *record = &records[(size_t)lane * rays + i];
                 if (!packet.active[lane]) {
                     *record = record[-sweep];
                     s->nearness[lane] += s->nearness[lane] / (float)done;
@@ -159,10 +212,10 @@ static void trace_block(lm_cache *cache, const lm_lights *lights,
 void lm_cache_trace(lm_cache *cache, const lm_lights *lights, const lm_gather_settings *settings,
                     const lm_cache_light *total, const lm_cache_light *layers, int32_t begin,
                     int32_t end, float *room) {
-    float rays = (float)cache->rays;
     int count = lights->layers.count;
     lm_split splits[LM_LANES][2];
     for (int32_t number = begin; number < end; number++) {
+        float rays = (float)block_rays(cache, number);
         sums s = {.splits = count ? memset(splits, 0, sizeof splits) : NULL};
         trace_block(cache, lights, settings, total->direct, layers->direct, number, &s);
         for (int lane = 0; lane < lm_block_size(cache->count, number); lane++) {
@@ -202,27 +255,30 @@ static inline void bounce_layers(const lm_record *records, int32_t rays, const v
 LM_VECTORISED void lm_cache_bounce(const lm_cache *cache, const vec3 *light, int layers,
                                    int32_t begin, int32_t end, vec3 *bounced) {
     for (int32_t cell = begin * LM_LANES; cell < mini(end * LM_LANES, cache->count); cell++) {
-        const lm_record *records = cache->records + (size_t)cell * cache->rays;
+        const lm_record *records = records_of(cache, cell);
+        int32_t rays = block_rays(cache, cell / LM_LANES);
         vec3 *own = bounced + (size_t)cell * layers;
         int k = 0;
         for (; k + 4 <= layers; k += 4)
-            bounce_layers(records, cache->rays, light + k, layers, 4, own + k);
+            bounce_layers(records, rays, light + k, layers, 4, own + k);
         for (; k < layers; k++)
-            bounce_layers(records, cache->rays, light + k, layers, 1, own + k);
+            bounce_layers(records, rays, light + k, layers, 1, own + k);
     }
 }
 
 void lm_cache_noise(const lm_cache *cache, const vec3 *light, int32_t begin, int32_t end,
                     float *variance) {
     for (int32_t cell = begin * LM_LANES; cell < mini(end * LM_LANES, cache->count); cell++) {
-        const lm_record *records = cache->records + (size_t)cell * cache->rays;
+        const lm_record *records = records_of(cache, cell);
+        int32_t rays = block_rays(cache, cell / LM_LANES);
         float last = 0, jumps = 0;
-        for (int32_t i = 0; i < cache->rays; i++) {
+        for (int32_t i = 0; i < rays; i++) {
             float sample = records[i].own +
                            mean(mul(weight_of(&records[i]), light[records[i].cell])) / WEIGHT_ONE;
             jumps += i ? square(sample - last) : 0;
             last = sample;
         }
-        variance[cell] = jumps / (2 * square((float)cache->rays));
+        variance[cell] = jumps / (2 * square((float)rays)) *
+                         lm_power((float)rays / (float)cache->rays, LM_CONVERGENCE);
     }
 }

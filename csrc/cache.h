@@ -13,12 +13,20 @@ typedef struct {
 } lm_record;
 
 typedef struct {
+    int32_t first, count; /* its members */
+    int32_t sweeps;       /* see lm_cache */
+} lm_cell;
+
+typedef struct {
     const lm_texels *texels;
+    /* A cell has 1, 2 or 4 sweeps of a quarter of `rays`, by how much surface it stands for.
+     * Those with more come first, and all of a block's have as many as its first. */
     int32_t count, rays;
+    lm_cell *list;
     int32_t *cells;     /* by texel */
     int32_t *members;   /* texels, cell after cell */
-    int32_t *starts;    /* count + 1: where each cell's members begin */
-    lm_record *records; /* `rays` for each cell */
+    lm_record *records; /* one for each ray, cell after cell */
+    size_t *starts;     /* by block: where its records begin */
 } lm_cache;
 
 /* Fills in a zeroed cache with cells of up to `size` texels. The texels must outlive it. Call
@@ -41,7 +49,8 @@ void lm_cache_trace(lm_cache *cache, const lm_lights *lights, const lm_gather_se
                     const lm_cache_light *total, const lm_cache_light *layers, int32_t begin,
                     int32_t end, float *room);
 
-/* Writes the variance of what each cell's rays gather when the cells have this `light`. */
+/* Writes the variance of what the full number of rays would gather when the cells have this
+ * `light`. */
 void lm_cache_noise(const lm_cache *cache, const vec3 *light, int32_t begin, int32_t end,
                     float *variance);
 

@@ -191,6 +191,23 @@ static inline vec2 lm_circle(float turns) {
     return (vec2){s * s - c * c, -2 * s * c};
 }
 
+/* x to the power y, for x > 0, to about 1e-4 for each unit of y, in a form that vectorises. */
+static inline float lm_power(float x, float y) {
+    union {
+        float number;
+        int32_t bits;
+    } v = {x};
+    int32_t exponent = (v.bits - 0x3f3504f3) >> 23; /* leaves a mantissa within root 2 of 1 */
+    v.bits -= exponent * (1 << 23);
+    float t = (v.number - 1) / (v.number + 1);
+    float power = clampf(
+        y * ((float)exponent + t * (2.8853901f + t * t * (0.9617967f + t * t * 0.58f))), -120, 120);
+    int32_t whole = (int32_t)(power + 128.5f) - 128;
+    float f = (power - (float)whole) * 0.6931472f;
+    v.bits = (whole + 127) << 23;
+    return v.number * (1 + f * (1 + f * (0.5f + f * (1.0f / 6 + f / 24))));
+}
+
 /* Maps the unit square to directions about n, with density cos / pi. Squares stay about square
  * (Shirley and Chiu 1997), so a window gets its due of an even set in whatever direction it lies.
  */

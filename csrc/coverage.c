@@ -47,9 +47,10 @@ static void number_charts(const lm_atlas_mesh *mesh, const int32_t *welded, int3
 }
 
 static lm_status measure_charts(const lm_atlas_mesh *mesh, lm_coverage *cover) {
-    double (*sums)[2] = lm_alloc(cover->chart_count, sizeof *sums);
+    double (*sums)[3] = lm_alloc(cover->chart_count, sizeof *sums);
     cover->texel_sizes = lm_alloc(cover->chart_count, sizeof(float));
-    lm_status status = sums && cover->texel_sizes ? LM_OK : LM_NO_MEMORY;
+    cover->areas = lm_alloc(cover->chart_count, sizeof(float));
+    lm_status status = sums && cover->texel_sizes && cover->areas ? LM_OK : LM_NO_MEMORY;
     for (int32_t c = 0; status == LM_OK && c < 3 * mesh->triangle_count; c++) {
         int32_t chart = cover->patches[c / 3].chart, next = lm_next_corner(c);
         if (chart < 0)
@@ -58,9 +59,13 @@ static lm_status measure_charts(const lm_atlas_mesh *mesh, lm_coverage *cover) {
         sums[chart][0] +=
             length(sub(mesh->positions[mesh->corners[next]], mesh->positions[mesh->corners[c]]));
         sums[chart][1] += sqrtf(dot2(edge, edge));
+        if (c % 3 == 0)
+            sums[chart][2] += fabsf(cross2(edge, sub2(mesh->places[c + 2], mesh->places[c]))) / 2;
     }
-    for (int32_t chart = 0; status == LM_OK && chart < cover->chart_count; chart++)
+    for (int32_t chart = 0; status == LM_OK && chart < cover->chart_count; chart++) {
         cover->texel_sizes[chart] = (float)(sums[chart][0] / fmax(sums[chart][1], 3));
+        cover->areas[chart] = (float)sums[chart][2];
+    }
     free(sums);
     return status;
 }
@@ -154,6 +159,7 @@ void lm_coverage_release(lm_coverage *cover) {
     free(cover->patches);
     free(cover->borders);
     free(cover->texel_sizes);
+    free(cover->areas);
     free(cover->owners);
     free(cover->claims);
 }

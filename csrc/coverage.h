@@ -31,6 +31,7 @@ typedef struct {
     uint8_t *borders;  /* by triangle: bit k is set when edge k is on its chart's border */
     int32_t chart_count;
     float *texel_sizes; /* by chart: the mean width of a texel in the world */
+    float *areas;       /* by chart: in pixels */
     int32_t *owners;    /* by pixel: the nearest triangle */
     uint8_t *claims;    /* by pixel: an lm_claim */
     /* Pixels whose centre is covered, and covered twice; pixels that are read beside a triangle,

@@ -46,6 +46,12 @@ static lm_status number_texels(lm_texels *tx) {
         for (int top = 0; top < tx->size; top += TILE)
             for (int left = 0; left < tx->size; left += TILE)
                 number_tile(tx, page, left, top, next);
+    for (int32_t chart = 0, first = 0; tx->texels && tx->at_pixel && chart < cover->chart_count;
+         first = next[chart++]) {
+        float share = cover->areas[chart] / (float)maxi(next[chart] - first, 1);
+        for (int32_t i = first; i < next[chart]; i++)
+            tx->texels[i].usage = (uint8_t)clampf(255 * share + 0.5f, 1, 255);
+    }
     free(next);
     return tx->texels && tx->at_pixel ? LM_OK : LM_NO_MEMORY;
 }

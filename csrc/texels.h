@@ -34,6 +34,7 @@ typedef struct {
      * of its weight there, in 32nds, times 8, plus the direction of the pixel that stands for that
      * side. */
     uint8_t far_side;
+    uint8_t usage; /* the share, of 255, of its chart's texels that the surface covers */
 } lm_texel;
 
 /* An empty pixel, and the one that it copies. */

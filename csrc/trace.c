@@ -108,11 +108,20 @@ static inline bool prepare(lm_packet *packet) {
     return any != 0;
 }
 
-LM_VECTORISED void lm_trace_packet(const lm_scene *scene, lm_packet *packet, float skip) {
+LM_VECTORISED static void trace_lanes(const lm_scene *scene, lm_packet *packet, bool coherent,
+                                      float skip) {
     query q;
-    begin(&q, scene, true, skip, NULL);
+    begin(&q, scene, coherent, skip, NULL);
     if (prepare(packet))
         lm_embree_intersect16(packet->active, scene->bvh, &q.embree, &packet->rays);
+}
+
+void lm_trace_packet(const lm_scene *scene, lm_packet *packet, float skip) {
+    trace_lanes(scene, packet, true, skip);
+}
+
+void lm_trace_scattered(const lm_scene *scene, lm_packet *packet) {
+    trace_lanes(scene, packet, false, 0);
 }
 
 lm_hit lm_packet_hit(const lm_scene *scene, const lm_packet *packet, int lane) {

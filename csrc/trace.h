@@ -46,6 +46,8 @@ lm_hit lm_trace(const lm_scene *scene, vec3 origin, vec3 direction, float reach,
 
 /* Traces the active lanes; read each with lm_packet_hit. */
 void lm_trace_packet(const lm_scene *scene, lm_packet *packet, float skip);
+/* The same, and quicker for rays that start far apart or point many ways. */
+void lm_trace_scattered(const lm_scene *scene, lm_packet *packet);
 lm_hit lm_packet_hit(const lm_scene *scene, const lm_packet *packet, int lane);
 
 /* The share of light that gets from one end of a ray to the other. */

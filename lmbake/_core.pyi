@@ -160,6 +160,18 @@ def cache_noise(
 ) -> None:
     """Over blocks of cells."""
 
+def budget(
+    texels: TexelsHandle,
+    first: _Floats,
+    second: _Floats,
+    noisy: _Floats,
+    room: _Floats,
+    settings: _Vector,
+    needs: _Floats,
+    begin: int,
+    end: int,
+    /,
+) -> None: ...
 def exitance(texels: TexelsHandle, layers: int, /) -> ExitanceHandle: ...
 def set_exitance(
     exitance: ExitanceHandle, first: _Floats, second: _Floats, begin: int, end: int, /

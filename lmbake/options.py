@@ -30,9 +30,9 @@ class Preset(NamedTuple):
 
 
 PRESETS = {
-    "draft": Preset(0.04, 2, 16, 12, 6),
-    "standard": Preset(0.01, 7, 128, 32, 24),
-    "final": Preset(0.003, 24, 1024, 96, 96),
+    "draft": Preset(0.04, 1, 16, 12, 6),
+    "standard": Preset(0.01, 3, 128, 32, 24),
+    "final": Preset(0.003, 16, 1024, 96, 96),
 }
 
 

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _core, budget
+from . import _core
 from .arrays import Array
 from .blur import Pass, blur
+from .budget import Budget
 from .lighting import Lights
 from .options import PRESETS, Settings
 from .terms import Terms
@@ -167,11 +168,12 @@ def trace(texels: Texels, lights: Lights, settings: Settings, seed: int, workers
             direct = lamps.plus(picked := job.direct(picks, True))
     with workers.stage("bounce"):
         coarse = job.coarse(direct)
-        level, room = budget.levels(direct.total, coarse.light), coarse.room
+        room = coarse.room
+        budget = Budget(texels, (direct.total, coarse.light), room, job.preset, workers)
     with workers.stage("direct"):
         if lights.has_picks and not settings.direct_rays:
             spread = blur(texels, room, [picked.total], [Pass(1)], workers)[0]
-            more = budget.picks(spread[:, 3], level, TRIAL_PICKS, job.preset)
+            more = budget.picks(spread, TRIAL_PICKS)
             direct, picks = lamps.plus(job.direct(more, True, picked)), np.maximum(more, picks)
         shadowed = direct
         if lights.has_live:
@@ -182,7 +184,7 @@ def trace(texels: Texels, lights: Lights, settings: Settings, seed: int, workers
         if settings.rays:
             rays = job.each_block(settings.rays)
         else:
-            rays = budget.gather_rays(coarse.light[:, 3], level, room, job.coarse_rays, job.preset)
+            rays = budget.gather_rays(coarse.light, job.coarse_rays)
         found, bounced, unoccluded = job.gather(direct, coarse, rays)
     return Terms(
         shadowed.total, found.total, bounced.total, unoccluded,

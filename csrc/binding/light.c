@@ -3,6 +3,7 @@
 
 #include "../blur.h"
 #include "../bounce.h"
+#include "../budget.h"
 #include "../cache.h"
 #include "../direct.h"
 
@@ -168,6 +169,29 @@ static PyObject *cache_noise(PyObject *self, PyObject *args) {
     Py_RETURN_NONE;
 }
 
+static PyObject *budget(PyObject *self, PyObject *args) {
+    PyObject *texels, *first, *second, *noisy, *room, *needs;
+    lm_budget_settings s;
+    int begin, end;
+    if (!PyArg_ParseTuple(args, "OOOOO(ffff)Oii", &texels, &first, &second, &noisy, &room,
+                          &s.middle, &s.tried, &s.least_pooled, &s.most_pooled, &needs, &begin,
+                          &end))
+        return NULL;
+    const lm_texels *tx = handle_data(texels, "texels");
+    if (!tx)
+        return NULL;
+    const lm_term *terms[3] = {ARRAY(first, FLOAT32, READ, tx->count, 4),
+                               ARRAY(second, FLOAT32, READ, tx->count, 4),
+                               ARRAY(noisy, FLOAT32, READ, tx->count, 4)};
+    const float *rooms = ARRAY(room, FLOAT32, READ, tx->count);
+    float *out = ARRAY(needs, FLOAT32, WRITTEN, (tx->count + LM_LANES - 1) / LM_LANES);
+    check_blocks(begin, end, tx->count);
+    if (PyErr_Occurred())
+        return NULL;
+    WITHOUT_GIL(lm_budget(tx, terms[0], terms[1], terms[2], rooms, &s, begin, end, out));
+    Py_RETURN_NONE;
+}
+
 static void release_exitance(void *data) {
     lm_exitance_release(data);
 }
@@ -281,6 +305,7 @@ PyMethodDef light_methods[] = {{"direct", direct, METH_VARARGS, NULL},
                                {"trace_cache", trace_cache, METH_VARARGS, NULL},
                                {"bounce_cache", bounce_cache, METH_VARARGS, NULL},
                                {"cache_noise", cache_noise, METH_VARARGS, NULL},
+                               {"budget", budget, METH_VARARGS, NULL},
                                {"exitance", exitance, METH_VARARGS, NULL},
                                {"set_exitance", set_exitance, METH_VARARGS, NULL},
                                {"set_exitance_layers", set_exitance_layers, METH_VARARGS, NULL},
