@@ -42,13 +42,17 @@ def texel_frames(texels: Texels, workers: Workers) -> Array:
 
 
 def _reduced(texture: Texture, uv_width: float) -> tuple[Array, int, int]:
-    from PIL import Image
-
-    image = Image.fromarray(texture.pixels[..., :3])
-    factor = int(uv_width * np.sqrt(image.width * image.height) / PIXELS_A_TEXEL)
-    # Sides that are no multiple of the factor must shrink evenly too, or the tiles would slip.
-    size = max(image.width // max(factor, 1), 1), max(image.height // max(factor, 1), 1)
-    return Texture(np.asarray(image.resize(size, Image.Resampling.BOX)), texture.wrap)._for_core()
+    """A normal map averaged down for texels of this width. Its values are linear, not sRGB."""
+    pixels = texture.pixels
+    factor = max(int(uv_width * np.sqrt(pixels[..., 0].size) / PIXELS_A_TEXEL), 1)
+    for axis in (0, 1) if factor > 1 else ():
+        # Evenly, also where the side is no multiple of the factor, or the tiles would slip.
+        edges = np.linspace(
+            0, pixels.shape[axis], max(pixels.shape[axis] // factor, 1) + 1, dtype=int
+        )
+        sums = np.add.reduceat(pixels, edges[:-1], axis, np.float32)
+        pixels = sums / np.diff(edges).reshape((-1, 1, 1)[: 3 - axis])
+    return Texture(pixels.round().astype(np.uint8), texture.wrap)._for_core()
 
 
 def bump_weights(texels: Texels, workers: Workers) -> Array:

@@ -42,8 +42,8 @@ def assign(scene: Scene, settings: Settings, remarks: Remarks) -> list[Object]:
     if len(set(objects)) < len(objects):
         raise BakeError("one Object is in the scene twice; make an Object for each copy")
     for role, patterns in (
-        ("shadow", settings.exclude + settings.vertex_lit), ("ignore", settings.ignore + settings.volume),
-        ("lightmap", settings.include),
+        ("shadow", settings.exclude + settings.vertex_lit),
+        ("ignore", settings.ignore + settings.volume), ("lightmap", settings.include),
     ):  # fmt: skip
         for pattern in patterns:
             for number in matching(objects, pattern, remarks):

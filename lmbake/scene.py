@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 
 from .arrays import Array, finite, indices, shaped
 from .errors import MAX_IMAGE_SIDE, MAX_VALUE, BakeError, check_limit
-from .images import decode_texture
 from .lamps import Lamp
 from .options import TEXEL_SCALE
 
@@ -64,6 +63,8 @@ class EncodedTexture(Texture):
     @property
     def pixels(self) -> Array:  # type: ignore[override]
         """(height, width, 4) bytes."""
+        from .images import decode_texture  # Blender imports this file, but must not load the core.
+
         return decode_texture(self.name, self.file, MAX_IMAGE_SIDE)
 
 

@@ -1,5 +1,8 @@
 """The extension checks its own arguments, and its results do not depend on the ranges."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -128,3 +131,10 @@ def test_weld_finds_the_first_equal_row():
         1,
         4,
     ]
+
+
+def test_what_blender_imports_loads_no_second_embree():
+    names = ("scene", "options", "lamps", "panoramas", "arrays", "summary")
+    code = "".join(f"import lmbake.{name};" for name in names)
+    code += "import sys; assert 'lmbake._core' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True)
