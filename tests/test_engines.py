@@ -8,7 +8,11 @@ import pytest
 import yard
 from consumer import File
 from engines import Engines, bundle
+from props import SHARED, Gltf, floor, image_file, needs_shared, sunlit_floor
 from yard import ALBEDO, BAKED, LIGHT, SHINY, UNBAKED, error
+
+import lmbake
+from lmbake import Mesh
 
 pytestmark = [pytest.mark.slow, pytest.mark.unsanitised]
 
@@ -20,7 +24,7 @@ ENCODINGS = {
     "combined": ("png", "jpeg", "webp", "ktx2"),
 }
 #: These store sRGB values, and decoding more than doubles the loss.
-TOO_LOSSY = [("needle", "webp"), ("needle", "ktx2"), ("combined", "webp")]
+TOO_LOSSY = [("needle", "ktx2"), ("combined", "webp")]
 MISSES = pytest.mark.xfail(reason="the encoder loses over 4%", raises=AssertionError)
 CASES = [
     pytest.param(engine, target, encoding, marks=[MISSES] * ((target, encoding) in TOO_LOSSY))
@@ -90,6 +94,67 @@ def test_what_live_light_adds(engines, engine, target):
     assert not added[BAKED & ~lit].any()
 
 
+@pytest.fixture(scope="module")
+def sampler(engines):
+    """A bake of a tile for each feature of materials and meshes, and the picture it should give."""
+    gltf, tile, expected = Gltf(), floor(yard.HALF).mesh, np.full(ALBEDO.shape, np.nan)
+    places = iter(np.ndindex(yard.COLUMNS, yard.ROWS))
+    white, light = (1, 1, 1), np.array([0.9, 0.7, 0.5])
+    halves = gltf.texture(image_file(np.repeat([[(255,) * 4, (188, 255, 188, 255)]], 8, 1)))
+
+    def place(color):
+        column, row = next(places)
+        expected[yard.inside((column, row))] = color
+        return [column + 0.5, 0, row + 0.5]
+
+    def add(color, material, mesh=tile, **attributes):
+        gltf.node("", mesh=gltf.mesh(mesh, material, **attributes), translation=place(color))
+
+    add(0.5 * light, gltf.material(white), COLOR_0=np.full((4, 3), 0.5))
+    add(0.5 * light, gltf.material(white, {"metallicFactor": 0.5}))
+    add(0.5 * light + 0.25, gltf.material((0.5,) * 3, emissiveFactor=[0.25] * 3))
+    add(0.8 * light, gltf.material(), NORMAL=None)
+    add(0.8 * light, gltf.material(alphaMode="MASK"))
+    add(0.8 * light, gltf.material(alphaMode="BLEND", doubleSided=True))
+    add(0.8 * light, gltf.material(extensions={"KHR_materials_ior": {"ior": 1.4}}))
+    coated = {"KHR_materials_clearcoat": {"clearcoatFactor": 0}}
+    add(0.8 * light, gltf.material(extensions=coated))
+    flat = gltf.texture(image_file([[(128, 128, 255)]]))
+    add(0.8 * light, gltf.material(normalTexture={"index": flat}))
+    moved = {"KHR_texture_transform": {"offset": [0.7, 0], "scale": [0.1, 1]}}
+    textured = {"baseColorTexture": {"index": halves, "extensions": moved}}
+    add(yard.linear(np.array([188, 255, 188]) / 255) * light, gltf.material(white, textured))
+    # Instances of a mesh of two primitives.
+    parts = [Mesh(tile.positions, tile.triangles[i : i + 1]) for i in (0, 1)]
+    first, second = (gltf.mesh(part, gltf.material()) for part in parts)
+    gltf.json["meshes"][first]["primitives"] += gltf.json["meshes"][second]["primitives"]
+    moves = {"TRANSLATION": gltf.accessor([place(0.8 * light) for _ in range(2)])}
+    gltf.node("", mesh=first, extensions={"EXT_mesh_gpu_instancing": {"attributes": moves}})
+    scene = lmbake.load(gltf.write(engines.folder / "sampler.gltf"))
+    return lmbake.bake(scene, size=64, sky=tuple(light), bounces=0), expected
+
+
+@pytest.mark.parametrize("target", ["hubs", "mx"])
+@pytest.mark.parametrize("engine", ENGINES)
+def test_materials_keep_their_features(engines, sampler, engine, target):
+    result, expected = sampler
+    result.save(path := engines.folder / f"sampler-{target}.glb", target=target)
+    picture = engines.draw(engine, path)
+    errors = {
+        place: error(picture, expected, yard.inside(place))
+        for place in np.ndindex(yard.COLUMNS, yard.ROWS)
+    }
+    assert {place: found for place, found in errors.items() if not found < 0.02} == {}
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_damaged_lightmap_fails_the_load(engines, engine):
+    data = engines.baked("hubs").read_bytes()
+    (path := engines.folder / "damaged.glb").write_bytes(data.replace(b"-Y 64 +X", b"-Y 99 +X"))
+    with pytest.raises(Exception, match=r"cannot read (the lightmap|a Radiance image)"):
+        engines.draw(engine, path)
+
+
 @pytest.mark.parametrize("engine", ENGINES)
 def test_mx_reads_the_first_uv_set_where_there_is_no_second(engines, engine):
     root = json.loads(yard.save(path := engines.folder / "first.gltf", target="mx").read_text())
@@ -130,7 +195,7 @@ def transform(engines):
     bundle("transform.js", script, "--platform=node", "--external:@*", "--external:sharp")
 
     def run(path, steps):
-        output = path.with_stem(f"{path.stem}-{steps.replace(',', '-')}")
+        output = path.with_name(f"{path.stem}-{steps.replace(',', '-')}.glb")
         subprocess.run(["node", script, path, output, steps], check=True)
         return output
 
@@ -165,3 +230,41 @@ def test_gltf_transform_keeps_the_bake(engines, transform, gltf_errors, target, 
         assert {image["mimeType"] for image in file.json["images"]} - {"image/vnd.radiance"} == {
             "image/webp"
         }
+
+
+def test_texture_compression_can_spare_the_lightmap(engines, transform):
+    file = File(transform(engines.baked("hubs"), "spare"))
+    assert [image["mimeType"] for image in file.json["images"]].count("image/webp") == 1
+    assert all("source" in file.json["textures"][s.lightmap["index"]] for s in file.named())
+
+
+def test_links_in_hubs_components_follow_what_they_point_to(engines, transform):
+    gltf = sunlit_floor()
+    gltf.node("pruned")
+    gltf.material((0, 0, 1), name="pruned")
+    links = {
+        "nodes": {"__mhc_link_type": "node", "index": gltf.node("linked")},
+        "materials": {
+            "__mhc_link_type": "material",
+            "index": gltf.material((1, 0, 0), name="linked"),
+        },
+    }
+    gltf.node("holder", hubs={"component": links})
+    root = File(transform(gltf.write(engines.folder / "links.gltf"), "prune")).json
+    found = root["nodes"][-1]["extensions"]["MOZ_hubs_components"]["component"]
+    for kind, link in links.items():
+        assert found[kind]["index"] == link["index"] - 1
+        assert root[kind][found[kind]["index"]]["name"] == "linked"
+    assert root["extensions"]["MOZ_hubs_components"] == {"version": 4}
+
+
+@needs_shared
+def test_the_engines_agree_on_third_rooms_own_file(engines, transform):
+    path = engines.folder / "thirdroom.glb"
+    path.symlink_to(SHARED / "scenes/thirdroom-mx-lightmap/light-example.glb")
+    # Without its live sun, which PlayCanvas leaves switched off.
+    expected = engines.draw("three", transform(path, "dark"))
+    pruned = transform(path, "dark,dedup,prune")
+    assert expected.min() > 0.05
+    for engine in ENGINES:
+        assert error(engines.draw(engine, pruned), expected) < 0.02

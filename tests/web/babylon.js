@@ -32,9 +32,8 @@ KhronosTextureContainer2.DefaultNumWorkers = 0;
 
 globalThis.draw = async (url, { sky, sun }) => {
   const scene = new Scene(engine);
-  scene.useRightHandedSystem = true;
   const camera = new TargetCamera("", new Vector3(0, 10, 0), scene);
-  camera.rotationQuaternion = Quaternion.RotationAxis(Vector3.Right(), -Math.PI / 2);
+  camera.rotationQuaternion = Quaternion.RotationYawPitchRoll(Math.PI, Math.PI / 2, 0);
   camera.updateUpVectorFromRotation = true;
   const sides = { orthoLeft: 0, orthoRight: COLUMNS, orthoTop: 0, orthoBottom: -ROWS };
   Object.assign(camera, { mode: Camera.ORTHOGRAPHIC_CAMERA, ...sides });

@@ -26,6 +26,8 @@ function evenAtlas(radiance) {
 
 globalThis.draw = async (url, { sky, sun = 0 }) => {
   const { asset, instantiate } = await loadBake(app, url);
+  // The second copy must not depend on the first.
+  instantiate().destroy();
   const root = instantiate();
   app.root.addChild(root);
   app.scene.envAtlas = sky ? evenAtlas(sky) : null;

@@ -9,7 +9,9 @@ import sharp from "sharp";
 const STEPS = {
   prune: prune(),
   dedup: dedup(),
+  dark: (document) => document.disposeExtension("KHR_lights_punctual"),
   webp: textureCompress({ encoder: sharp, targetFormat: "webp", lossless: true }),
+  spare: textureCompress({ encoder: sharp, targetFormat: "webp", slots: /^(?!linkedTexture)/ }),
   jpeg: textureCompress({
     encoder: sharp,
     targetFormat: "jpeg",

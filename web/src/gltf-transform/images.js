@@ -14,7 +14,7 @@ export function imageExtension(name, { hasSource }) {
     }
 
     getDefaults() {
-      return { ...super.getDefaults(), fallback: null };
+      return { ...super.getDefaults(), linkedTextureFallback: null };
     }
   }
 
@@ -38,7 +38,7 @@ export function imageExtension(name, { hasSource }) {
       for (const definition of jsonDoc.json.textures ?? []) {
         if (!definition.extensions?.[name]) continue;
         const mark = new Mark(this.document.getGraph());
-        mark.setRef("fallback", textures[this.#fallbacks.get(definition)] ?? null);
+        mark.setRef("linkedTextureFallback", textures[this.#fallbacks.get(definition)] ?? null);
         textures[definition.source].setExtension(name, mark);
       }
       return this;
@@ -55,7 +55,7 @@ export function imageExtension(name, { hasSource }) {
         definition.extensions = { ...definition.extensions, [name]: hasSource ? { source } : {} };
         if (!hasSource) continue;
         // Under an extension of its own, a fallback might be loaded in place of the real image.
-        const fallback = mark.getRef("fallback");
+        const fallback = mark.getRef("linkedTextureFallback");
         if (/png|jpeg/.test(fallback?.getMimeType()))
           definition.source = imageIndexMap.get(fallback);
         else delete definition.source;

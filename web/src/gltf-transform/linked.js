@@ -10,12 +10,13 @@ import {
 } from "@gltf-transform/core";
 
 const CHANNELS = TextureChannel.R | TextureChannel.G | TextureChannel.B | TextureChannel.A;
-/** For each kind of holder or target: its list in glTF and in the reader, and the writer's map. */
-const KINDS = {
+/** For each kind of object, its list in the reader and its map in the writer. */
+const HOLDERS = {
   scene: ["scenes", "sceneIndexMap"],
   node: ["nodes", "nodeIndexMap"],
   material: ["materials", "materialIndexMap"],
 };
+const KINDS = { ...HOLDERS, image: ["textures", "imageIndexMap"] };
 
 function materialsOf(holder) {
   if (holder.propertyType === PropertyType.MATERIAL) return [holder];
@@ -24,7 +25,7 @@ function materialsOf(holder) {
 }
 
 /**
- * An object in an extension's JSON, whose `index` is of a texture, a node or a material.
+ * An object in an extension's JSON, whose `index` is of a texture or one of `KINDS`.
  *
  * @typedef {{kind: string, at: {index: number}, lightmap?: boolean}} Link
  */
@@ -101,7 +102,7 @@ export function linkedExtension(name, linksIn) {
     read(context) {
       const { json } = context.jsonDoc;
       const holders = [[this.document.getRoot(), json]];
-      for (const [list] of Object.values(KINDS).reverse()) {
+      for (const [list] of Object.values(HOLDERS)) {
         for (const [i, holder] of context[list].entries()) holders.push([holder, json[list][i]]);
       }
       for (const [holder, { extensions }] of holders) {
@@ -136,7 +137,7 @@ export function linkedExtension(name, linksIn) {
     write(context) {
       const { json } = context.jsonDoc;
       const holders = [[this.document.getRoot(), json]];
-      for (const [list, map] of Object.values(KINDS)) {
+      for (const [list, map] of Object.values(HOLDERS)) {
         for (const [holder, index] of context[map]) holders.push([holder, json[list][index]]);
       }
       for (const [holder, definition] of holders) {
