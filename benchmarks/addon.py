@@ -1,6 +1,12 @@
-"""The time that the add-on spends in Blender, around the bake itself: `make bench-addon`."""
+"""The Bake button beside the Python API on the same content: addon.py [SCENE...]
 
+The API loads Blender's export of the scene, bakes and saves it, in a process of its own.
+"""
+
+import shutil
+import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from importlib import import_module
@@ -13,70 +19,166 @@ host = import_module("host")
 host.install()
 
 import bpy  # noqa: E402 - the profile must be chosen first
+import numpy as np  # noqa: E402
 
-OBJECTS = 1000
-REPEATS = 3
-
-
-def grid() -> None:
-    bpy.ops.mesh.primitive_grid_add(x_subdivisions=25, y_subdivisions=10)
-
-
-def torus() -> None:
-    bpy.ops.mesh.primitive_torus_add(major_segments=25, minor_segments=10, major_radius=0.7)
-    bpy.context.object.data.shade_smooth()
+stage = import_module("stage")
+REPEATS = 2
+API = """import sys, lmbake
+scene, *sky = sys.argv[1:]
+lmbake.bake(lmbake.load(scene), size=1024, sky=next(iter(sky), None)).save(scene + ".glb")"""
 
 
-def populate(shape: Callable[[], None], shared: bool) -> None:
-    """Objects of 500 triangles each, in ten materials."""
-    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    shape()
+def scatter(count: int, make: Callable[[int], Any]) -> None:
+    side = int(count**0.5)
+    for number in range(count):
+        stage.place(
+            f"Object {number}", make(number), (3 * (number % side), 3 * (number // side), 1)
+        )
+    stage.plane("Floor", 3 * side + 3, (1.5 * side, 1.5 * side, 0))
+    stage.sun()
+
+
+def taken_mesh() -> Any:
     mesh = bpy.context.object.data
     bpy.data.objects.remove(bpy.context.object)
-    materials = [bpy.data.materials.new("Paint") for _ in range(10)]
-    mesh.materials.append(materials[0])
-    for number in range(OBJECTS):
-        item = bpy.data.objects.new(f"Object {number}", mesh if shared else mesh.copy())
-        item.location = 3 * (number % 32), 3 * (number // 32), 0
-        item.data.materials[0] = materials[number % 10]
-        bpy.context.scene.collection.objects.link(item)
-    bpy.context.scene.lmbake.quality = "draft"
-    bpy.context.view_layer.update()
+    mesh.materials.append(stage.paint("Paint"))
+    return mesh
+
+
+def torus() -> Any:
+    """Of 500 triangles."""
+    bpy.ops.mesh.primitive_torus_add(major_segments=25, minor_segments=10, major_radius=0.7)
+    bpy.context.object.data.shade_smooth()
+    return taken_mesh()
+
+
+def tiny(_: Path) -> None:
+    """A cube on a floor"""
+    bpy.ops.mesh.primitive_cube_add()
+    mesh = taken_mesh()
+    scatter(1, lambda _: mesh)
+
+
+def objects(_: Path) -> None:
+    """5,000 cubes in 100 materials"""
+    bpy.ops.mesh.primitive_cube_add()
+    mesh, paints = taken_mesh(), [stage.paint("Paint") for _ in range(100)]
+
+    def make(number: int) -> Any:
+        copy = mesh.copy()
+        copy.materials[0] = paints[number % len(paints)]
+        return copy
+
+    scatter(5000, make)
+
+
+def tori(_: Path) -> None:
+    """1,000 tori of 500 triangles"""
+    mesh = torus()
+    scatter(1000, lambda _: mesh.copy())
+
+
+def terrain(_: Path) -> None:
+    """One mesh of a million triangles"""
+    bpy.ops.mesh.primitive_grid_add(x_subdivisions=707, y_subdivisions=707, size=100)
+    mesh = bpy.context.object.data
+    points = stage.addon("geometry").read(mesh.vertices, "co", 3)
+    points[:, 2] = 2 * np.sin(points[:, 0] / 3) * np.cos(points[:, 1] / 4)
+    mesh.vertices.foreach_set("co", points.ravel())
+    mesh.shade_smooth()
+    stage.sun()
+
+
+def textures(folder: Path) -> None:
+    """Nine textures of 4096²"""
+    from PIL import Image
+
+    noise = np.random.default_rng(0).integers(0, 256, (512, 512, 3), np.uint8)
+    Image.fromarray(noise).resize((4096, 4096)).save(folder / "texture.jpg")
+    mesh = torus()
+
+    def make(number: int) -> Any:
+        path = shutil.copy(folder / "texture.jpg", folder / f"{number}.jpg")
+        copy = mesh.copy()
+        copy.materials[0] = stage.paint("Paint")
+        color = stage.principled(copy.materials[0]).inputs[0]
+        stage.node(color, "TexImage", image=bpy.data.images.load(str(path)))
+        return copy
+
+    scatter(9, make)
+
+
+def instances(_: Path) -> None:
+    """3,000 instances of 80 triangles"""
+    bpy.ops.mesh.primitive_ico_sphere_add(subdivisions=2)
+    kit = bpy.data.collections.new("Kit")
+    kit.objects.link(bpy.data.objects.new("Rock", taken_mesh()))
+    scatter(3000, lambda _: None)
+    for item in bpy.context.scene.objects:
+        if item.type == "EMPTY":
+            item.instance_type, item.instance_collection = "COLLECTION", kit
+
+
+def panorama(folder: Path) -> None:
+    """A 4096 by 2048 panorama with a hard sun"""
+    tiny(folder)
+    bpy.data.objects.remove(bpy.data.objects["Sun"])
+    pixels = np.full((2048, 4096, 4), 0.3, np.float32)
+    pixels[1500:1504, 1000:1004, :3] = 50_000
+    picture = stage.image(folder, pixels, "hdr")
+    stage.node(stage.background().inputs[0], "TexEnvironment", image=picture)
+
+
+SCENES = (tiny, objects, tori, terrain, textures, instances, panorama)
+
+
+def timed(function: Callable[..., Any], *arguments: Any) -> float:
+    start = time.perf_counter()
+    function(*arguments)
+    return time.perf_counter() - start
 
 
 def watch(module: ModuleType, name: str) -> list[float]:
     """The seconds of each later call of a function."""
     function, times = getattr(module, name), []
 
-    def timed(*arguments: Any) -> Any:
+    def watched(*arguments: Any) -> Any:
         start = time.perf_counter()
         result = function(*arguments)
         times.append(time.perf_counter() - start)
         return result
 
-    setattr(module, name, timed)
+    setattr(module, name, watched)
     return times
 
 
 def main() -> None:
-    collecting = watch(import_module(f"{host.MODULE}.operators"), "collect")
-    writing = watch(import_module(f"{host.MODULE}.writing"), "write")
+    collecting = watch(stage.addon("operators"), "collect")
+    writing = watch(stage.addon("writing"), "write")
     rows = []
-    for name, shape, shared in (
-        ("flat grids", grid, False), ("smooth tori", torus, False), ("linked tori", torus, True),
-    ):  # fmt: skip
-        for _ in range(REPEATS):
-            populate(shape, shared)
-            bpy.ops.lmbake.bake()
-        bpy.ops.lmbake.bake()
-        *firsts, again = list(zip(collecting, writing, strict=True))[-REPEATS - 1 :]
-        first = min(firsts, key=sum)
-        cells = (f"{seconds:.2f}" for seconds in (*first, sum(first), sum(again)))
-        rows.append(f"| {name} | {' | '.join(cells)} |")
-    print(f"\nBlender {bpy.app.version_string}: seconds for {OBJECTS:,} objects of 500 triangles\n")
+    for build in (each for each in SCENES if each.__name__ in sys.argv[1:] or not sys.argv[1:]):
+        with tempfile.TemporaryDirectory() as folder:
+            blend, glb = f"{folder}/scene.blend", f"{folder}/scene.glb"
+            bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+            build(Path(folder))
+            bpy.context.scene.lmbake.size = "1024"
+            bpy.ops.wm.save_as_mainfile(filepath=blend, compress=False)
+            bpy.ops.export_scene.gltf(filepath=glb, export_lights=True)
+            command = stage.python(API, glb, *Path(folder).glob("*.hdr"))
+            api = min(timed(subprocess.check_call, command) for _ in range(REPEATS))
+            runs = []
+            for _ in range(REPEATS):
+                bpy.ops.wm.open_mainfile(filepath=blend)
+                runs.append((timed(stage.bake), collecting[-1], writing[-1]))
+            button, *parts = min(runs)
+            cells = (
+                f"{value:.2f}" for value in (api, button, button / api, *parts, timed(stage.bake))
+            )
+        rows.append(f"| {build.__doc__} | {' | '.join(cells)} |")
     print(
-        "| Scene | Collect | Write | Both | Both, baking again |",
-        "| --- |" + " ---: |" * 4,
+        f"\nBlender {bpy.app.version_string}: seconds at 1024² and standard quality\n",
+        "| Scene | API | Button | Ratio | Collecting | Writing | Button again |",
+        "| --- |" + " ---: |" * 6,
         *rows,
         sep="\n",
     )

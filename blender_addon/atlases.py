@@ -35,6 +35,13 @@ def add(scene: types.Scene, answer: dict[str, Any], token: str) -> list[types.Im
     return [_pair(f"lightmap {n}", files, token, n) for n, files in enumerate(answer["atlases"])]
 
 
+def keep_extras(scene: types.Scene, extras: dict[str, Any], token: str) -> None:
+    """Store what only the export needs on the images that it goes with."""
+    scene.lmbake.environment.lmbake.extras = extras["scene"]
+    for image in of_bake(token):
+        image.lmbake.extras = extras["atlases"][image.lmbake.number]
+
+
 def of_bake(token: str) -> list[types.Image]:
     """The atlases that one worker made."""
     return [i for i in bpy.data.images if i.lmbake.token == token and i.lmbake.number >= 0]

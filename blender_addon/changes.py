@@ -15,7 +15,7 @@ from bpy import types
 from lmbake.errors import listed
 
 from . import edits, nodes
-from .geometry import LAYER, read
+from .geometry import LAYER, LIGHT, read
 
 
 def record_of(item: types.Object) -> dict[str, Any]:
@@ -133,6 +133,8 @@ def restore(items: Iterable[types.Object]) -> list[str]:
 
 
 def _restore_mesh(item: types.Object, record: dict[str, Any]) -> None:
+    if LIGHT in item.data.attributes:
+        item.data.attributes.remove(item.data.attributes[LIGHT])
     layers = item.data.uv_layers
     if LAYER in layers:
         active = layers.active.name if layers.active else ""

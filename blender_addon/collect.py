@@ -1,7 +1,8 @@
 """The scene as Cycles would render it, as an `lmbake.Scene`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -9,10 +10,11 @@ import numpy as np
 from bpy import types
 
 from lmbake.errors import BakeError, listed
+from lmbake.lamps import Lamp
 from lmbake.options import TEXEL_SCALE
-from lmbake.scene import Object, Scene
+from lmbake.scene import Mesh, Object, Scene
 
-from . import changes, components, lamps, materials, nodes, sky
+from . import changes, components, lamps, layers, materials, nodes, sky
 from .geometry import Geometry, fingerprint
 from .materials import Look
 
@@ -49,6 +51,8 @@ class Part:
     number: int | None = None
     #: That of the owner's own mesh, if the bake can be written into that.
     fingerprint: int | None = None
+    #: The light group of what it emits.
+    group: str = ""
 
 
 @dataclass
@@ -58,6 +62,9 @@ class Collected:
     #: The objects whose earlier bake this one replaces.
     replaces: list[Handle]
     warnings: list[str]
+    #: The `layers` option, and the numbers of the "vertex_lit" and the "volume" objects.
+    layers: list[tuple[str, str]]
+    roles: dict[str, list[int]]
 
 
 def rendered(layer: types.LayerCollection) -> Iterator[types.LayerCollection]:
@@ -120,11 +127,21 @@ def _can_hold_bake(item: types.Object) -> bool:
     )
 
 
+def _as_exported(mesh: Mesh) -> Mesh:
+    """A mesh in the axes of its glTF node."""
+    turned = copy(mesh)
+    turned.positions, turned.normals = (
+        np.float32(each @ Y_UP[:3, :3].T) for each in (mesh.positions, mesh.normals)
+    )
+    return turned
+
+
 class _Collector:
-    def __init__(self, wanted: set[types.Object]) -> None:
-        self.wanted = wanted
+    def __init__(self, scene: types.Scene, wanted: set[types.Object]) -> None:
+        self.settings, self.groups, self.wanted = scene.lmbake, layers.Groups(scene), wanted
+        self.roles: dict[str, list[int]] = {"vertex_lit": [], "volume": []}
         self.meshes: list[tuple[Part, types.Object, np.ndarray, str, list[Any]]] = []
-        self.lights: list[tuple[types.Light, np.ndarray, str, str]] = []
+        self.lights: list[tuple[types.Light, np.ndarray, str, str, str]] = []
         self.parts: list[Part] = []
         self.scene = Scene()
         self.warnings: list[str] = []
@@ -133,12 +150,18 @@ class _Collector:
         self.locked: dict[types.Object, str] = {}
         self._geometries: dict[int, Geometry] = {}
 
+    def add_lamps(self, found: Iterable[Lamp], group: str) -> None:
+        for lamp in found:
+            if self.groups.on and lamp.mode != "live":
+                lamp.name = self.groups.alias(group)
+            self.scene.lights.append(lamp)
+
     def add(self, instance: types.DepsgraphObjectInstance, owner: types.Object) -> None:
         shown, source = instance.object, instance.object.original
         if source.lmbake.is_stand_in:
             return  # As a child, it is repeated on its owner's vertices or faces.
         world = np.array(instance.matrix_world)
-        part = Part(Handle.of(owner), None, np.eye(4))
+        part = Part(Handle.of(owner), None, np.eye(4), group=source.lightgroup or owner.lightgroup)
         pair = {owner, source}
         moves = any(map(components.is_dynamic, pair))
         if instance.is_instance:
@@ -155,8 +178,8 @@ class _Collector:
         if not hidden and (source != owner or not instance.is_instance):
             mode = "live" if moves else source.lmbake.lamp
             if shown.type == "LIGHT":
-                self.lights.append((shown.data.original, matrix, source.name, mode))
-            self.scene.lights += lamps.from_components(source, matrix, mode)
+                self.lights.append((shown.data.original, matrix, source.name, mode, part.group))
+            self.add_lamps(lamps.from_components(source, matrix, mode), part.group)
             self.scene.sky = sky.with_ambient(self.scene.sky, source, matrix)
         if shown.type != "MESH" or not shown.data.polygons:
             return
@@ -174,35 +197,47 @@ class _Collector:
             why = "Hidden in Hubs, or a nav mesh" if hidden else "Animated or dynamic"
             self.left_out.setdefault(why, []).append(source.name)
             role = "ignore"
-        if role != "ignore":
+        if role == "volume" and instance.is_instance:
+            self.left_out.setdefault("Not a plain mesh object, as a light volume needs", []).append(
+                owner.name
+            )
+        elif role != "ignore":
             self.meshes.append((part, owner, matrix, role, slots))
 
     def finish(self) -> None:
         """Read lamps and materials, which may need renders, and so cannot while instances are."""
         colors = {light: lamps.color_of(light) for light in {light for light, *_ in self.lights}}
-        for light, *placed in self.lights:
-            self.scene.lights += lamps.from_light(light, colors[light], *placed, self.warnings)
-        looks = materials.read(dict.fromkeys(m for *_, slots in self.meshes for m in slots))
+        for light, *placed, group in self.lights:
+            self.add_lamps(lamps.from_light(light, colors[light], *placed, self.warnings), group)
+        used = dict.fromkeys(m for *_, slots in self.meshes for m in slots)
+        looks = materials.read(used, self.settings.bump or self.settings.directional, self.warnings)
         made, locked = {}, {}
         for part, owner, matrix, role, slots in self.meshes:
-            if role != "shadow" and owner in self.wanted and owner in self.locked:
+            moves = role == "volume"
+            if role != "shadow" and not moves and owner in self.wanted and owner in self.locked:
                 locked.setdefault(self.locked[owner], []).append(owner.name)
-            if owner in self.locked or owner not in self.wanted:
+            if not moves and (owner in self.locked or owner not in self.wanted):
                 role = "shadow"
-            if role != "shadow" and len(part.geometry.layers) >= MOST_UV_LAYERS:
+            if role not in ("shadow", "volume") and len(part.geometry.layers) >= MOST_UV_LAYERS:
                 raise BakeError(f"{owner.name!r} has no room for another UV map; remove one")
             part.looks, part.number = [looks[each] for each in slots], len(self.scene.objects)
-            if (key := (part.geometry, *slots)) not in made:
-                made[key] = part.geometry.for_baking(part.looks, owner.name)
+            if (key := (part.geometry, moves, *slots)) not in made:
+                mesh = part.geometry.for_baking(part.looks, owner.name)
+                made[key] = _as_exported(mesh) if moves else mesh
+            if role in self.roles:
+                self.roles[role].append(part.number)
+                role, matrix = ("ignore", matrix @ Y_UP.T) if moves else ("shadow", matrix)
             scale = min(max(owner.lmbake.texel_scale, TEXEL_SCALE.low), TEXEL_SCALE.high)
             placed = Object(made[key], matrix, name=owner.name, role=role, texel_scale=scale)
+            if self.groups.on and not moves and any(look.material.glows for look in part.looks):
+                placed.aliases = (self.groups.alias(part.group),)
             self.scene.objects.append(placed)
         notes = [f"{why}, so left out: {listed(names)}." for why, names in self.left_out.items()]
         stuck = [
             f"{why}, so only casting shadows: {listed(names)}." for why, names in locked.items()
         ]
-        if all(item.role == "shadow" for item in self.scene.objects):
-            usual = "Every mesh is unselected, ignored or only casts shadows."
+        if all(item.role in ("shadow", "ignore") for item in self.scene.objects):
+            usual = "Every mesh is unselected, ignored, vertex-lit, moving or only casts shadows."
             usual = usual if any(p.geometry for p in self.parts) else "The scene renders no mesh."
             raise BakeError(f"nothing can be baked. {' '.join(notes + stuck) or usual}")
         self.scene.notes += notes
@@ -217,8 +252,9 @@ def collect(context: types.Context, selected: bool) -> Collected:
     )
     if selected and not wanted:
         raise BakeError("nothing is selected")
-    collector = _Collector(wanted)
-    collector.scene.sky, collector.scene.lights = sky.of_world(scene.world)
+    collector = _Collector(scene, wanted)
+    collector.scene.sky, suns = sky.of_world(scene.world)
+    collector.add_lamps(suns, collector.groups.sky)
     with changes.set_aside(scene):
         shown = {o for o in rendered_objects(context.view_layer) if not o.lmbake.is_stand_in}
         with _as_rendered(context.view_layer, shown):
@@ -228,7 +264,14 @@ def collect(context: types.Context, selected: bool) -> Collected:
                     collector.add(instance, owner)
     collector.finish()
     replaces = [Handle.of(item) for item in wanted]
-    return Collected(collector.scene, collector.parts, replaces, collector.warnings)
+    return Collected(
+        collector.scene,
+        collector.parts,
+        replaces,
+        collector.warnings,
+        collector.groups.patterns(),
+        collector.roles,
+    )
 
 
 def _shows_itself(instance: types.DepsgraphObjectInstance) -> bool:

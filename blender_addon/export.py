@@ -8,10 +8,11 @@ from bpy import types
 from lmbake.errors import BakeError
 from lmbake.summary import Remarks
 
-from . import atlases, changes, components, edits, lamps, nodes, preview, session
+from . import atlases, changes, components, edits, lamps, look, nodes, preview, session
 from .collect import rendered_objects
+from .geometry import LIGHT
 
-_UNEDITED = "lmbake_unedited"
+_UNEDITED, _ONLY_OUR_ATTRIBUTE = "lmbake_unedited", "lmbake_only_our_attribute"
 
 
 def _lamps(scene: types.Scene) -> tuple[list[types.Object], list[types.Object]]:
@@ -33,9 +34,13 @@ def _lamps(scene: types.Scene) -> tuple[list[types.Object], list[types.Object]]:
 
 def glTF2_pre_export_callback(settings: dict[str, Any]) -> None:  # noqa: N802 - the exporter's name
     scene = bpy.context.scene
-    if not nodes.lightmapped(scene):
+    if not (materials := nodes.lightmapped(scene)):
         return
+    look.finish()
     preview.refresh(scene, shown=False)
+    if any(material.lmbake.vertex_lit for material in materials):
+        settings[_ONLY_OUR_ATTRIBUTE] = not settings["gltf_attributes"]
+        settings["gltf_attributes"] = True
     # The exporter drops duplicate faces from the meshes themselves: that is not an edit.
     settings[_UNEDITED] = [mesh for mesh in bpy.data.meshes if edits.is_unedited(mesh)]
     if any(item.type == "LIGHT" for item in _lamps(scene)[0]):
@@ -67,7 +72,7 @@ def glTF2_post_export_callback(settings: dict[str, Any]) -> None:  # noqa: N802 
 
 
 def _finish(scene: types.Scene, path: str) -> Remarks:
-    materials = nodes.lightmapped(scene)
+    materials = [material for material in nodes.lightmapped(scene) if material.lmbake.atlas]
     images = list({material.lmbake.atlas: None for material in sorted(materials, key=str)})
     live, baked = _lamps(scene)
     environment = scene.lmbake.environment
@@ -75,6 +80,9 @@ def _finish(scene: types.Scene, path: str) -> Remarks:
         "atlases": [atlases.files_of(image) for image in images],
         "lightmaps": {m.name: (images.index(m.lmbake.atlas), m.lmbake.matte) for m in materials},
         "environment": environment and atlases.files_of(environment),
+        "atlas_extras": [image.lmbake.extras for image in images],
+        "scene_extras": environment.lmbake.extras if environment else b"",
+        "light_attribute": LIGHT,
         "baked_lamps": {item.name for item in baked},
         "live": bool(live),
         "materials": scene.lmbake.materials,
@@ -89,8 +97,13 @@ def _finish(scene: types.Scene, path: str) -> Remarks:
 
 
 class glTF2ExportUserExtension:  # noqa: N801 - as above
-    """Leaves out the shape of an object for which stand-ins are exported."""
+    """What the exporter calls as it goes."""
+
+    def gather_attribute_keep(self, attribute: Any, settings: dict[str, Any]) -> None:
+        if settings.get(_ONLY_OUR_ATTRIBUTE):
+            attribute.keep = attribute.attr_name == LIGHT
 
     def gather_node_hook(self, node: Any, item: Any, _: dict[str, Any]) -> None:
+        """Leaves out the shape of an object for which stand-ins are exported."""
         if isinstance(item, types.Object) and changes.record_of(item.original).get("replaced"):
             node.mesh = None

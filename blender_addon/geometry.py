@@ -16,6 +16,8 @@ from .shaders import Coords
 
 #: The UV layer that holds the lightmap's layout.
 LAYER = "lmbake"
+#: The attribute that holds the light at corners. The exporter writes such a name as it is.
+LIGHT = "_LMBAKE_LIGHT"
 #: The cosine within which Blender's own normals do in place of custom ones: about a degree.
 SAME_NORMAL = 0.9998
 
@@ -27,7 +29,7 @@ def read(items: Any, name: str, width: int, dtype: type = np.float32) -> np.ndar
     return values.reshape(-1, width) if width > 1 else values
 
 
-def _write(mesh: types.Mesh, name: str, kind: str, domain: str, values: np.ndarray) -> None:
+def write(mesh: types.Mesh, name: str, kind: str, domain: str, values: np.ndarray) -> None:
     attribute = mesh.attributes.get(name) or mesh.attributes.new(name, kind, domain)
     key = (
         "vector" if kind in ("FLOAT2", "FLOAT_VECTOR") else "color" if "COLOR" in kind else "value"
@@ -126,6 +128,7 @@ class Geometry:
             normals=self.normals,
             uv=self._uv([look.coords for look in looks], slots),
             emission_uv=self._uv([look.emission_coords for look in looks], slots),
+            normal_uv=self._uv([look.normal_coords for look in looks], slots),
             colors=colors,
             lightmap_uv=flipped(np.nan_to_num(layers[1])) if len(layers) > 1 else None,
             material_ids=slots,
@@ -164,20 +167,20 @@ class Geometry:
         mesh.vertices.add(len(points))
         mesh.loops.add(vertices.size)
         mesh.polygons.add(len(source))
-        _write(mesh, "position", "FLOAT_VECTOR", "POINT", points)
-        _write(mesh, ".corner_vert", "INT", "CORNER", vertices)
+        write(mesh, "position", "FLOAT_VECTOR", "POINT", points)
+        write(mesh, ".corner_vert", "INT", "CORNER", vertices)
         mesh.polygons.foreach_set("loop_start", np.arange(0, vertices.size, 3, dtype=np.int32))
         mesh.update(calc_edges=True)
-        _write(mesh, "material_index", "INT", "FACE", slots.astype(np.int32))
-        _write(mesh, "sharp_face", "BOOLEAN", "FACE", ~self.smooth[source])
+        write(mesh, "material_index", "INT", "FACE", slots.astype(np.int32))
+        write(mesh, "sharp_face", "BOOLEAN", "FACE", ~self.smooth[source])
         layers = [(name, carried(values)) for name, values in self.layers.items()]
         layers = layers or [("UVMap", np.zeros_like(uv))]
         for name, values in (layers[0], (LAYER, flipped(uv)), *layers[1:]):
-            _write(mesh, name, "FLOAT2", "CORNER", values)
+            write(mesh, name, "FLOAT2", "CORNER", values)
         mesh.uv_layers.active = mesh.uv_layers[self.render_layer or 0]
         mesh.uv_layers.active.active_render = True
         for name, values in self.colors.items():
-            _write(mesh, name, "FLOAT_COLOR", "CORNER", carried(values))
+            write(mesh, name, "FLOAT_COLOR", "CORNER", carried(values))
             mesh.attributes.default_color_name = self.render_color or name
             mesh.attributes.active_color_name = self.render_color or name
         _set_normals(mesh, normals.reshape(-1, 3))
@@ -188,7 +191,7 @@ def _set_normals(mesh: types.Mesh, normals: np.ndarray) -> None:
     if np.einsum("ij,ij->i", read(mesh.corner_normals, "vector", 3), normals).min() > SAME_NORMAL:
         return
     if bpy.app.version >= (4, 5):
-        _write(mesh, "custom_normal", "FLOAT_VECTOR", "CORNER", normals)
+        write(mesh, "custom_normal", "FLOAT_VECTOR", "CORNER", normals)
         mesh.update()
     else:
         mesh.normals_split_custom_set(normals.tolist())
@@ -209,7 +212,7 @@ def insert_layer(mesh: types.Mesh, uv: np.ndarray) -> None:
     for name, _, _ in later:
         layers.remove(layers[name])
     for name, values, pins in [(LAYER, uv, np.zeros(0)), *later]:
-        _write(mesh, name, "FLOAT2", "CORNER", values)
+        write(mesh, name, "FLOAT2", "CORNER", values)
         if pins.any():
             layers[name].data.foreach_set("pin_uv", pins)
     layers.active_index = max(active, 0) + (active > 0)

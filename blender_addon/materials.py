@@ -1,15 +1,20 @@
 """Blender's materials as lmbake's."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from bpy import types
 
+from lmbake.errors import listed
 from lmbake.scene import GREY, Material, Texture
 
 from . import pixels, probes
-from .shaders import Coords, Reader, Surface, Value, constant
+from .shaders import Coords, NormalMap, Reader, Surface, Value, constant, normal_map
+
+#: The longest side at which a normal map takes part in a bake.
+NORMAL_SIDE = 2048
 
 
 class Look(NamedTuple):
@@ -19,6 +24,7 @@ class Look(NamedTuple):
     coords: Coords | None = None
     emission_coords: Coords | None = None
     tint: str | None = None
+    normal_coords: Coords | None = None
 
 
 def _texture(
@@ -70,7 +76,36 @@ def _look(material: types.Material, surface: Surface | None) -> Look:
     return Look(made, lead.coords, glow.coords, surface.color.tint)
 
 
-def read(materials: Iterable[types.Material | None]) -> dict[types.Material | None, Look]:
+def _add_normal_maps(
+    looks: dict[Any, Look], surfaces: dict[types.Material, Surface | None], warnings: list[str]
+) -> None:
+    textures: dict[NormalMap, Texture] = {}
+    others = []
+    for material, surface in surfaces.items():
+        if not (surface and surface.normal):
+            continue
+        if (found := normal_map(surface.normal)) is None:
+            others.append(material.name)
+            continue
+        wrap = found.coords.wrap
+        if (key := found._replace(coords=wrap, strength=1)) not in textures:
+            values = pixels.data(found.image, material, NORMAL_SIDE)[::-1]
+            if found.flipped:
+                values[..., 1] = 255 - values[..., 1]
+            textures[key] = Texture(values, (wrap, wrap))
+        look = looks[material]
+        made = replace(look.material, normal_texture=textures[key], normal_scale=found.strength)
+        looks[material] = look._replace(material=made, normal_coords=found.coords)
+    if others:
+        warnings.append(
+            f"Only an image in a tangent-space Normal Map node is baked as bumps, "
+            f"so these count as smooth: {listed(others)}."
+        )
+
+
+def read(
+    materials: Iterable[types.Material | None], normal_maps: bool, warnings: list[str]
+) -> dict[types.Material | None, Look]:
     """The look of each material; None is an empty slot."""
     reader, surfaces, again = Reader(), {}, []
     for material in filter(None, materials):
@@ -81,4 +116,7 @@ def read(materials: Iterable[types.Material | None]) -> dict[types.Material | No
         reader.known = dict(zip(reader.unknown, probes.averages(list(reader.unknown)), strict=True))
         surfaces |= {material: reader.read(material) for material in again}
     plain = Material(GREY.color, double_sided=True, name=GREY.name)
-    return {None: Look(plain)} | {each: _look(each, found) for each, found in surfaces.items()}
+    looks = {None: Look(plain)} | {each: _look(each, found) for each, found in surfaces.items()}
+    if normal_maps:
+        _add_normal_maps(looks, surfaces, warnings)
+    return looks

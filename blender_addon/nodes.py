@@ -10,7 +10,7 @@ from lmbake.scene import GREY, Material
 
 from . import atlases, edits
 from .edits import PREFIX
-from .geometry import LAYER
+from .geometry import LAYER, LIGHT
 
 HUBS_NODE = "moz_lightmap.node"
 TEXTURE, SETTINGS = f"{PREFIX}lightmap", f"{PREFIX}MOZ_lightmap"
@@ -19,6 +19,11 @@ TEXTURE, SETTINGS = f"{PREFIX}lightmap", f"{PREFIX}MOZ_lightmap"
 def original(material: types.Material | None) -> types.Material | None:
     """The artist's material that a copy stands for."""
     return material.lmbake.original if material and material.lmbake.is_copy else material
+
+
+def is_baked(material: types.Material | None) -> bool:
+    """Whether it has a lightmap of ours, or shows the light at vertices."""
+    return bool(material and (material.lmbake.atlas or material.lmbake.vertex_lit))
 
 
 def _uses_nodes(material: types.Material) -> bool:
@@ -39,7 +44,7 @@ def can_take_lightmap(material: types.Material | None) -> bool:
     return (
         bool(material and not material.library and not material.override_library)
         and _uses_nodes(material)
-        and not (material.lmbake.atlas or _others_lightmaps(material))
+        and not (is_baked(material) or _others_lightmaps(material))
     )
 
 
@@ -63,6 +68,7 @@ def copy_of(material: types.Material | None) -> types.Material:
         for node in _others_lightmaps(copy):
             copy.node_tree.nodes.remove(node)
     copy.name = f"{material.name} baked" if material else GREY.name
+    copy.lmbake.atlas, copy.lmbake.vertex_lit = None, False
     copy.lmbake.is_copy, copy.lmbake.original = True, material
     edits.seal(copy)
     return copy
@@ -89,12 +95,19 @@ def remove(material: types.Material, prefix: str = PREFIX) -> None:
         nodes.remove(node)
 
 
-def attach(material: types.Material, atlas: types.Image, baked_as: Material) -> None:
-    """Give a material a lightmap; `show` completes its nodes."""
+def attach(
+    material: types.Material, atlas: types.Image | None, baked_as: Material, directional: bool
+) -> None:
+    """Give a material a lightmap, or else the light at vertices; `show` completes its nodes."""
     record = material.lmbake
-    record.atlas, record.color = atlas, baked_as.color
-    record.matte, record.unlit = baked_as.matte, baked_as.unlit
+    record.atlas, record.vertex_lit, record.color = atlas, atlas is None, baked_as.color
+    # An unlit material has no normal map for directional maps to light.
+    record.matte = baked_as.matte and not (directional and baked_as.normal_texture)
+    record.unlit = baked_as.unlit
     record.shiny = max(baked_as.transmission, baked_as.metallic) >= 0.5
+    if atlas is None:
+        add(material, "ShaderNodeAttribute", TEXTURE, (1, 0), attribute_name=LIGHT)
+        return
     uv = add(material, "ShaderNodeUVMap", f"{PREFIX}UV", (0, 0), uv_map=LAYER)
     texture = add(material, "ShaderNodeTexImage", TEXTURE, (1, 0), extension="EXTEND")
     material.node_tree.links.new(uv.outputs[0], texture.inputs[0])
@@ -103,7 +116,7 @@ def attach(material: types.Material, atlas: types.Image, baked_as: Material) -> 
 def show(material: types.Material, image_format: str) -> None:
     """Put the atlas in the material's nodes, with the Hubs add-on's node if that is enabled."""
     record, tree = material.lmbake, material.node_tree
-    if not (texture := tree.nodes.get(TEXTURE)):
+    if not (record.atlas and (texture := tree.nodes.get(TEXTURE))):
         return
     texture.image = record.atlas.lmbake.png if image_format == "png" else record.atlas
     if types.Node.bl_rna_get_subclass_py(HUBS_NODE):
@@ -113,9 +126,9 @@ def show(material: types.Material, image_format: str) -> None:
 
 
 def lightmapped(scene: types.Scene) -> set[types.Material]:
-    """The materials of a scene that have a lightmap of ours."""
+    """The materials of a scene that show a bake."""
     used = {slot.material for item in scene.objects for slot in item.material_slots}
-    return {material for material in used if material and material.lmbake.atlas}
+    return set(filter(is_baked, used))
 
 
 def tidy() -> list[str]:
@@ -125,7 +138,7 @@ def tidy() -> list[str]:
     spare = [m for m in bpy.data.materials if m not in used and not m.library]
     copies = [material for material in spare if material.lmbake.is_copy]
     for material in spare:
-        if material.lmbake.atlas:
+        if is_baked(material):
             remove(material)
             material.lmbake.atlas = None
             material.property_unset("lmbake")

@@ -6,10 +6,11 @@ import bpy
 from bpy import props, types
 
 from lmbake.errors import BakeError
+from lmbake.values import REST
 
-from . import changes, preview, session, writing
+from . import changes, layers, look, preview, session, writing
 from .collect import collect
-from .properties import options_of
+from .options import look_of, options_of
 
 POLL_SECONDS = 0.1
 
@@ -48,7 +49,12 @@ class Bake(types.Operator):
         # It starts up while the scene is collected.
         session.running = self._worker = session.Worker()
         self._scene, self._collected = context.scene.session_uid, collect(context, self.selected)
-        self._worker.start("bake", self._collected.scene, options_of(context.scene))
+        collected = self._collected
+        self._worker.layers = [REST, *dict(collected.layers)] if collected.layers else []
+        self._options = options_of(context.scene, self._worker.layers) | {
+            "layers": collected.layers
+        }
+        self._worker.start("bake", collected.scene, self._options, collected.roles)
 
     def _finish(self, context: types.Context, wait: bool) -> set[str]:
         if (answer := self._worker.answer(wait)) is None:
@@ -57,12 +63,15 @@ class Bake(types.Operator):
         if scene is None:
             raise BakeError("the scene was deleted during the bake")
         _leave_edit_mode(context)
-        warnings = writing.write(scene, self._collected, answer, self._worker.token)
+        warnings = writing.write(scene, self._collected, answer, self._worker)
+        look.note(scene, look_of(self._options), lacks_extras=False)
+        layers.list_in(scene, answer["layers"])
+        self._worker.warnings = answer["extras"]["warnings"]
         session.running = None
         session.close()
         session.finished = self._worker
         summary = answer["summary"]
-        warnings += self._collected.warnings + summary.warnings
+        warnings += self._collected.warnings + summary.warnings + self._worker.warnings
         figures = (
             f"Baked {summary.objects:,} object{'s' * (summary.objects != 1)} into "
             f"{summary.atlases} \N{MULTIPLICATION SIGN} {summary.size}² texels "
@@ -73,6 +82,8 @@ class Bake(types.Operator):
         for warning in warnings:
             self.report({"WARNING"}, warning)
         preview.reveal(context)
+        # A slider may have moved during the bake.
+        look.follow(scene)
         return {"FINISHED"}
 
     def _attempt(self, context: types.Context, start: bool, wait: bool) -> set[str]:

@@ -4,6 +4,7 @@ import numpy as np
 from bpy import types
 
 from lmbake.errors import BakeError
+from lmbake.panoramas import shrunk
 
 _STEPS = np.arange(256, dtype=np.float32) / 255
 _DECODED = np.where(_STEPS <= 0.04045, _STEPS / 12.92, ((_STEPS + 0.055) / 1.055) ** 2.4)
@@ -30,18 +31,32 @@ def check(image: types.Image, user: types.ID) -> None:
         )
 
 
+def _read(image: types.Image, user: types.ID) -> np.ndarray:
+    check(image, user)
+    values = np.empty((*image.size[::-1], image.channels), np.float32)
+    image.pixels.foreach_get(values.ravel())
+    return values
+
+
 def linear(image: types.Image, user: types.ID, longest: int | None = None) -> np.ndarray:
     """Linear RGBA, bottom row first, thinned out to at most `longest` pixels a side."""
-    check(image, user)
-    width, height = image.size
-    values = np.empty((height, width, image.channels), np.float32)
-    image.pixels.foreach_get(values.ravel())
-    if longest:
-        for axis, size in enumerate((height, width)):
-            if size > longest:
-                values = values.take((2 * np.arange(longest) + 1) * size // (2 * longest), axis)
-    result = np.ones((*values.shape[:2], 4), np.float32)
-    result[..., : max(3, image.channels)] = values
-    if not image.is_float and image.colorspace_settings.name == "sRGB":
-        result[..., :3] = from_srgb(result[..., :3])
-    return np.nan_to_num(result, copy=False, posinf=65504).clip(0, None)
+    values = _read(image, user)
+    for axis, size in enumerate(values.shape[:2]):
+        if longest and size > longest:
+            values = values.take((2 * np.arange(longest) + 1) * size // (2 * longest), axis)
+    if image.channels < 4:
+        values, given = np.ones((*values.shape[:2], 4), np.float32), values
+        values[..., :3] = given
+    if image.is_float:
+        np.fmax(values, 0, out=values)  # NaN becomes 0.
+        values[np.isinf(values)] = 65504
+    elif image.colorspace_settings.name == "sRGB":
+        values[..., :3] = from_srgb(values[..., :3])
+    return values
+
+
+def data(image: types.Image, user: types.ID, longest: int) -> np.ndarray:
+    """RGB bytes as they are stored, bottom row first, averaged down to `longest` pixels a side."""
+    values = shrunk(_read(image, user), longest, longest)[..., :3]
+    values = np.fmin(np.fmax(values, 0), 1) * 255 + 0.5
+    return np.broadcast_to(values, (*values.shape[:2], 3)).astype(np.uint8)

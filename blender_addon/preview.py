@@ -41,7 +41,7 @@ def _add(material: types.Material) -> None:
     if not shader and record.unlit and output.socket.links[0].from_socket.type != "SHADER":
         color = output.socket
     light = add("VectorMath", 0, color, tree.nodes[nodes.TEXTURE].outputs[0], operation="MULTIPLY")
-    shown = add("Emission", 1, light, record.atlas.lmbake.scale)
+    shown = add("Emission", 1, light, record.atlas.lmbake.scale if record.atlas else 1)
     if "Alpha" in own:
         if own["Emission Strength"].is_linked or own["Emission Strength"].default_value:
             glow = add("Emission", 2, own["Emission Color"], own["Emission Strength"])

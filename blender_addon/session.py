@@ -37,6 +37,12 @@ class Worker:
         self.stage, self.share = "starting", 0.0
         #: Marks the images that its bake made.
         self.token = os.urandom(8).hex()
+        #: What look.py needs of its bake: the layers' names, the warnings that its look gave, the
+        #: corners of rebuilt vertex-lit meshes, and the job in progress.
+        self.layers: list[str] = []
+        self.warnings: list[str] = []
+        self.corners: dict[int, np.ndarray] = {}
+        self.job: tuple[Any, ...] | None = None
         self._answers: queue.Queue[tuple[str, Any]] = queue.Queue()
         threading.Thread(target=self._listen, daemon=True).start()
 

@@ -72,6 +72,14 @@ def combine(function: Callable[..., np.ndarray], *values: Value) -> Value:
 ZERO, ONE = constant(0), constant(1)
 
 
+class NormalMap(NamedTuple):
+    image: types.Image
+    coords: Coords
+    strength: float
+    #: Whether green points down, as in DirectX.
+    flipped: bool
+
+
 class Surface(NamedTuple):
     """A shader. `emission` is already multiplied by `alpha`."""
 
@@ -82,6 +90,8 @@ class Surface(NamedTuple):
     roughness: Value = ONE
     metallic: Value = ZERO
     unlit: bool = False
+    #: The Normal input, if something is linked to it.
+    normal: "Socket | None" = None
 
 
 class Socket(NamedTuple):
@@ -169,6 +179,26 @@ def _coords(texture: Socket) -> Coords | None:
     return Coords(layer, rows, _WRAPS.get(node.extension, "clamp"))
 
 
+def _normal_input(shader: Socket) -> Socket | None:
+    found = "Normal" in shader.socket.node.inputs and shader.input("Normal")
+    return found if found and found.source().socket.is_output else None
+
+
+def normal_map(normal: Socket) -> NormalMap | None:
+    """What feeds a Normal input, if that is an image in tangent space, as glTF can hold."""
+    source = normal.source()
+    node = source.socket.node
+    if node.type != "NORMAL_MAP" or node.space != "TANGENT":
+        return None
+    texture, strength = source.input("Color").source(), source.input("Strength").source().socket
+    image = texture.socket.node.image if texture.socket.node.type == "TEX_IMAGE" else None
+    fixed = not strength.is_output or strength.node.type == "VALUE"
+    if not (image and fixed and (coords := _coords(texture))):
+        return None
+    flipped = getattr(node, "convention", "") == "DIRECTX"
+    return NormalMap(image, coords, max(strength.default_value, 0), flipped)
+
+
 def _mixed(a: Surface, b: Surface, share_a: Value, share_b: Value) -> Surface:
     weights = [combine(np.multiply, s.alpha, w) for s, w in ((a, share_a), (b, share_b))]
     alpha = combine(lambda p, q: np.minimum(p + q, 1), *weights)
@@ -185,7 +215,7 @@ def _mixed(a: Surface, b: Surface, share_a: Value, share_b: Value) -> Surface:
     emission = combine(lambda x, y, p, q: x * p + y * q, a.emission, b.emission, share_a, share_b)
     names = ("transmission", "roughness", "metallic")
     unlit = all(s.unlit or not w.pixels.any() for s, w in zip((a, b), weights, strict=True))
-    return Surface(blend("color"), emission, alpha, *map(blend, names), unlit)
+    return Surface(blend("color"), emission, alpha, *map(blend, names), unlit, a.normal or b.normal)
 
 
 @dataclass
@@ -278,7 +308,7 @@ class Reader:
             if light.pixels.any():
                 light = combine(lambda c, s, a: c * s * a, get("Emission Color"), light, alpha)
             rest = map(get, ("Transmission Weight", "Roughness", "Metallic"))
-            return Surface(get("Base Color"), light, alpha, *rest)
+            return Surface(get("Base Color"), light, alpha, *rest, normal=_normal_input(source))
         if node.type == "BSDF_TRANSPARENT":
             color = get("Color")
             clear = color.pixels.min() > 0.99
@@ -288,4 +318,5 @@ class Reader:
             get(name) if name else ZERO,
             transmission=constant(node.type in _GLASS),
             metallic=constant(node.type in _METAL),
+            normal=_normal_input(source),
         )

@@ -11,7 +11,7 @@ from mathutils import Matrix
 from lmbake.errors import BakeError
 from lmbake.scene import Material
 
-from . import atlases, changes, edits, geometry, nodes, preview
+from . import atlases, changes, edits, geometry, nodes, preview, session, vertices
 from .collect import Collected, Handle, Part
 
 
@@ -19,18 +19,20 @@ class Use(NamedTuple):
     """One way in which a material is lightmapped. Each needs a material of its own."""
 
     material: types.Material | None
-    atlas: int
+    #: None for light at vertices.
+    atlas: int | None
     one_sided: bool
 
 
 class _Writer:
-    def __init__(self, collected: Collected, layouts: list[dict[str, Any] | None]) -> None:
-        self.layouts = layouts
+    def __init__(self, collected: Collected, baked: dict[str, Any], worker: session.Worker) -> None:
+        self.layouts, self.lights = baked["layouts"], baked["extras"]["corner_light"]
+        self.worker = worker
         self.blocks = {each.session_uid: each for each in (*bpy.data.objects, *bpy.data.materials)}
         self.parts: dict[Handle, list[Part]] = defaultdict(list)
         for part in collected.parts:
             self.parts[part.owner].append(part)
-        self.parts = {k: parts for k, parts in self.parts.items() if any(map(self.layout, parts))}
+        self.parts = {k: parts for k, parts in self.parts.items() if any(map(self.is_lit, parts))}
         self.slots: dict[Use, list[tuple[types.Object, int]]] = defaultdict(list)
         self.baked_as: dict[Use, Material] = {}
         self.made: list[types.Mesh] = []
@@ -38,6 +40,9 @@ class _Writer:
 
     def layout(self, part: Part) -> dict[str, Any] | None:
         return None if part.number is None else self.layouts[part.number]
+
+    def is_lit(self, part: Part) -> bool:
+        return bool(self.layout(part)) or part.number in self.lights
 
     def check(self) -> None:
         """Refuse to write into a scene that no longer fits the bake."""
@@ -107,10 +112,13 @@ class _Writer:
         layout = self.layout(part) or _unlit_layout(len(shape.triangles))
         slots = shape.slots_within(len(part.materials))[layout["source"]]
         materials = [each and self.blocks[each.uid] for each in part.materials]
-        uses = {}
+        uses, light = {}, self.lights.get(part.number)
         for slot in np.flatnonzero(np.bincount(slots)).tolist():
             own = slots == slot
             pages = np.flatnonzero(np.bincount(layout["atlas"][own] + 1)[1:]).tolist()
+            if light is not None and not part.looks[slot].material.unlit:
+                uses[slot] = Use(materials[slot], None, False)
+                self.baked_as[uses[slot]] = part.looks[slot].material
             # Triangles without area have no atlas, and stay with the first.
             for page in pages:
                 index = slot
@@ -141,6 +149,11 @@ class _Writer:
                 mesh.materials.append(None)
             geometry.insert_layer(mesh, uv)
         record.note(lightmapped=True)
+        if light is not None:
+            if uv is None:
+                self.worker.corners[part.number] = shape.triangles.ravel()
+            vertices.paint(mesh, light, self.worker.corners.get(part.number))
+            record.note(painted=(self.worker.token, part.number))
         for index, use in uses.items():
             self.slots[use].append((item, index))
 
@@ -153,7 +166,7 @@ class _Writer:
             wanted = item.parent.matrix_world @ local
             item.matrix_parent_inverse = local @ item.matrix_world.inverted_safe() @ wanted
 
-    def assign_materials(self, images: list[types.Image]) -> None:
+    def assign_materials(self, images: list[types.Image], directional: bool) -> None:
         """A material that only baked slots use is changed in place; otherwise it is copied."""
         ours = {slot for slots in self.slots.values() for slot in slots}
         taken = {
@@ -169,7 +182,8 @@ class _Writer:
                 material = nodes.copy_of(material)
                 material.use_backface_culling |= use.one_sided
             taken.add(material)
-            nodes.attach(material, images[use.atlas], self.baked_as[use])
+            atlas = None if use.atlas is None else images[use.atlas]
+            nodes.attach(material, atlas, self.baked_as[use], directional)
             for item, index in slots if material != use.material else ():
                 item.material_slots[index].material = material
 
@@ -185,9 +199,11 @@ def _unlit_layout(count: int) -> dict[str, Any]:
     }
 
 
-def write(scene: types.Scene, collected: Collected, baked: dict[str, Any], token: str) -> list[str]:
+def write(
+    scene: types.Scene, collected: Collected, baked: dict[str, Any], worker: session.Worker
+) -> list[str]:
     """Replace the collected objects' earlier bake with the worker's answer. Returns warnings."""
-    writer = _Writer(collected, baked["layouts"])
+    writer = _Writer(collected, baked, worker)
     writer.check()
     warnings = changes.restore(
         [writer.blocks[uid] for uid, _ in collected.replaces if uid in writer.blocks]
@@ -195,7 +211,8 @@ def write(scene: types.Scene, collected: Collected, baked: dict[str, Any], token
     for handle, parts in writer.parts.items():
         writer.write(writer.blocks[handle.uid], parts)
     writer.leave_paths()
-    writer.assign_materials(atlases.add(scene, baked, token))
+    writer.assign_materials(atlases.add(scene, baked, worker.token), baked["directional"])
+    atlases.keep_extras(scene, baked["extras"], worker.token)
     for mesh in writer.made:
         edits.seal(mesh)
     nodes.tidy()

@@ -6,43 +6,73 @@ Its buffers are only added to, so whatever compression or layout the export chos
 import base64
 import json
 import struct
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
 
 from .. import files, images
 from ..errors import listed
 from ..gltf import nodes, records
 from ..gltf.document import Document, glb
 from ..gltf.lights import AMBIENT, KINDS
-from ..gltf.schema import LIGHTS, MOZ, RGBE, UNLIT, Json
+from ..gltf.schema import DRACO, LIGHTS, MESHOPT, MOZ, RGBE, UNLIT, Json
+from ..probes import colors, extensions, reflections
 from ..summary import Remarks
-from . import hubs, lamps
+from . import extra_maps, hubs, kept, lamps
+from .encodings import Stored
 from .textures import add_sampler, add_texture
 
-_OURS = (MOZ, RGBE, UNLIT, LIGHTS, nodes.HUBS)
+_OURS = (MOZ, RGBE, UNLIT, LIGHTS, nodes.HUBS, extra_maps.NAME, extensions.GRID, extensions.VOLUME)
+
+
+def _uri(data: bytes | memoryview, kind: str | None) -> str:
+    return f"data:{kind};base64,{base64.b64encode(data).decode()}"
 
 
 class _Export(Document):
-    """A file that takes more images."""
+    """A file that takes more images and accessors."""
 
     def __init__(self, path: Path) -> None:
-        data = files.read(path)
+        data, self.folder = files.read(path), path.parent
         self.binary: bytearray | None = None
         if data[:4] == b"glTF":
             end = 20 + struct.unpack_from("<I", data, 12)[0]
             data, self.binary = data[20:end], bytearray(data[end + 8 :])
         super().__init__(json.loads(data), [])
 
-    def add_image(self, data: bytes, name: str) -> int:
-        image: Json = {"name": name, "mimeType": images.media_type(data)}
+    def load_views(self) -> None:
+        """Make the exported accessors readable, unless they are compressed."""
+        if (data := self.binary) is None:
+            uri = self.items("buffers")[0]["uri"]
+            inline = uri.startswith("data:")
+            data = bytearray(
+                base64.b64decode(uri.partition(",")[2])
+                if inline
+                else files.read(self.folder / unquote(uri))
+            )
+        whole = memoryview(bytes(data))
+        self.views = [
+            whole[view.get("byteOffset", 0) :][: view["byteLength"]]
+            for view in self.items("bufferViews")
+        ]
+
+    def add_view(self, data: bytes | memoryview, **fields: int) -> int:
+        view = {"byteLength": len(data), **fields}
         if self.binary is None:
-            image["uri"] = f"data:{image['mimeType']};base64,{base64.b64encode(data).decode()}"
-        else:
-            view = {"buffer": 0, "byteOffset": len(self.binary), "byteLength": len(data)}
-            image["bufferView"] = self.add("bufferViews", view)
-            self.binary += data + bytes(-len(data) % 4)
-            self.root["buffers"][0]["byteLength"] = len(self.binary)
-        return self.add("images", image)
+            buffer = {"byteLength": len(data), "uri": _uri(data, "application/octet-stream")}
+            return self.add("bufferViews", {"buffer": self.add("buffers", buffer)} | view)
+        view |= {"buffer": 0, "byteOffset": len(self.binary)}
+        self.binary += data
+        self.binary += bytes(-len(data) % 4)
+        self.root["buffers"][0]["byteLength"] = len(self.binary)
+        return self.add("bufferViews", view)
+
+    def add_image(self, data: bytes, name: str) -> int:
+        if self.binary is not None:
+            return super().add_image(data, name)
+        kind = images.media_type(data)
+        return self.add("images", {"name": name, "mimeType": kind, "uri": _uri(data, kind)})
 
     def parts(self) -> list[bytes | memoryview]:
         """The parts of the file."""
@@ -96,12 +126,100 @@ def _warn_of_missing_uv(document: Document, lightmapped: Collection[str], remark
         )
 
 
+def _add_extra_maps(
+    document: Document, shown: Mapping[int, int], extras: Sequence[bytes], remarks: Remarks
+) -> None:
+    """`shown` gives the atlas of each lightmap texture."""
+    found = {atlas: kept.unpacked(extras[atlas]) for atlas in sorted(set(shown.values()))}
+    kinds: dict[object, list[int]] = {}
+    for atlas, maps in found.items():
+        if maps:
+            names = tuple(name for (name, _), _ in maps["layers"])
+            kinds.setdefault((names, len(maps["directional"])), []).append(atlas)
+    if not kinds:
+        return
+    chosen = max(kinds.values(), key=len)
+    if len(chosen) < len(found):
+        remarks.warnings.append(
+            "The atlases were baked with different layers or directional maps, so some have none. "
+            "Bake all objects again."
+        )
+
+    def add(name: str, files_of: Callable[[Json], Any]) -> list[Stored]:
+        stored = {}
+        for atlas in chosen:
+            *both, scale = files_of(found[atlas])
+            stored[atlas] = Stored(add_texture(document, f"{name} {atlas}", both), scale)
+        return [stored[shown[texture]] for texture in textures]
+
+    textures, first = [each for each in shown if shown[each] in chosen], found[chosen[0]]
+    layer_colors = dict(named for named, _ in first["layers"])
+    layers = {
+        name: add(f"layer {name}", lambda maps, k=number: maps["layers"][k][1])  # type: ignore[misc]
+        for number, name in enumerate(layer_colors)
+    }
+    thirds = first["directional"] and add("directional maps", lambda maps: maps["directional"][0])
+    extra_maps.describe(document, textures, layer_colors, layers, thirds)
+
+
+def _add_probes(document: Document, scene: Json, found: Json, remarks: Remarks) -> None:
+    if not found:
+        return
+    extensions.attach(document, [scene], extensions.Extension(*found["grid"]))
+    for names, volume in found["volumes"]:
+        if holders := [node for node in document.items("nodes") if node.get("name") in names]:
+            extensions.attach(document, holders, extensions.Extension(*volume))
+    if found["reflections"] and not reflections.own_probes(document, remarks):
+        rooms = [reflections.Reflection(*room) for room in found["reflections"]]
+        reflections.add_reflections(document, scene, rooms, remarks)
+
+
+def _paint_vertices(document: _Export, attribute: str, remarks: Remarks) -> None:
+    """Turn the attribute that holds the light at vertices into their colours."""
+    found = [
+        (mesh.get("name", ""), primitive)
+        for mesh in document.items("meshes")
+        for primitive in mesh["primitives"]
+        if attribute in primitive["attributes"]
+    ]
+    if not found:
+        return
+    if {DRACO, *MESHOPT} & set(document.items("extensionsUsed")):
+        remarks.warnings.append("Vertex-lit objects have no light; export without compression.")
+        return
+    document.load_views()
+    clipped: dict[str, None] = {}
+    skipped: dict[str, None] = {}
+    for name, primitive in found:
+        attributes = primitive["attributes"]
+        light = document.floats(attributes.pop(attribute))
+        material = (
+            document.items("materials")[primitive["material"]] if "material" in primitive else {}
+        )
+        if UNLIT in material.get("extensions", {}):
+            continue
+        own = document.floats(attributes["COLOR_0"]) if "COLOR_0" in attributes else None
+        if not colors.can_be_painted(document, primitive):
+            skipped[name] = None
+        elif colors.paint(document, primitive, light, own):
+            clipped[name] = None
+    if clipped:
+        remarks.notes.append(f"Vertex colours are clipped at white on: {listed(list(clipped))}.")
+    if skipped:
+        remarks.warnings.append(
+            f"Not vertex-lit, being emissive or glass: {listed(list(skipped))}."
+        )
+
+
 def finish(
     path: files.PathLike,
     *,
     atlases: list[tuple[bytes, bytes, float]],
     lightmaps: Mapping[str, tuple[int, bool]],
     environment: tuple[bytes, bytes, float] | None,
+    atlas_extras: Sequence[bytes],
+    scene_extras: bytes,
+    light_attribute: str,
     baked_lamps: Collection[str],
     live: bool,
     materials: str,
@@ -109,13 +227,14 @@ def finish(
 ) -> Remarks:
     """Rewrite an export, and return remarks for the user.
 
-    `atlases` and `environment` are as `hubs.Files`. `lightmaps` gives, by name of material, its
-    atlas and whether it is matte. `baked_lamps` names nodes, `live` says whether any lamp stays,
-    and `exposure` is in stops.
+    `atlases` and `environment` are as `hubs.Files`, and their extras as `kept` makes them.
+    `lightmaps` gives, by name of material, its atlas and whether it is matte. Vertex-lit meshes
+    have the `light_attribute`. `baked_lamps` names nodes, `live` says whether any lamp stays, and
+    `exposure` is in stops.
     """
     document, remarks = _Export(Path(path)), Remarks()
     found = [each for each in document.items("materials") if each.get("name") in lightmaps]
-    if not found:
+    if not (found or any(light_attribute in p["attributes"] for p in document.primitives())):
         return remarks
     for kind in ("scenes", "nodes", "materials"):
         for holder in document.items(kind):
@@ -123,7 +242,7 @@ def finish(
             records.extras_of(holder).pop(records.KEY, None)
     _remove_lamps(document, baked_lamps)
     textures: dict[int, int] = {}
-    lit = []
+    lit, shown = [], {}
     for material in found:
         atlas, matte = lightmaps[material["name"]]
         png, hdr, scale = atlases[atlas]
@@ -131,15 +250,19 @@ def finish(
             if atlas not in textures:
                 textures[atlas] = add_texture(document, f"lightmap {atlas}", [png, hdr])
             texture = textures[atlas]
+        shown[texture] = atlas
         if not hubs.attach(material, texture, scale, materials, matte and not live):
             lit.append(material["name"])
     _warn_of_missing_uv(document, lightmaps, remarks)
     hubs.note_materials(lit, len(found), materials, remarks)
+    _add_extra_maps(document, shown, atlas_extras, remarks)
+    _paint_vertices(document, light_attribute, remarks)
 
     scene, placed = nodes.walk(document)
     holders = [document.items("scenes")[scene], *(node.json for node in placed if not node.hidden)]
     if environment:
         hubs.add_environment(document, holders, lambda: hubs.Files(*environment), remarks)
+    _add_probes(document, holders[0], kept.unpacked(scene_extras), remarks)
     if exposure:
         holder, where = hubs.environment_settings(document, holders)
         # An exposure that the artist set for Hubs stands.

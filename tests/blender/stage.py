@@ -1,6 +1,7 @@
 """Small Blender scenes. The GLB that they export has +Y up: (x, y, z) becomes (x, z, -y)."""
 
 import math
+import sys
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -19,6 +20,13 @@ RGBE = 0.01
 
 def addon(name: str) -> ModuleType:
     return import_module(f"{MODULE}.{name}")
+
+
+def python(code: str, *arguments: Any) -> list[Any]:
+    """The command that runs code with the add-on's lmbake, whose core Blender must not load."""
+    folder = str(Path(import_module("lmbake").__file__).parents[1])
+    start = f"import sys; sys.path.insert(0, {folder!r})\n"
+    return [sys.executable, "-I", "-c", start + code, *arguments]
 
 
 def bake(**options: Any) -> None:
@@ -74,15 +82,15 @@ def image(folder: Path, pixels: Any, suffix: str = "exr") -> Any:
     """An image file of RGBA pixels, bottom row first."""
     pixels = np.asarray(pixels, np.float32)
     made = bpy.data.images.new(
-        "image", *pixels.shape[1::-1], alpha=True, float_buffer=suffix == "exr"
+        "image", *pixels.shape[1::-1], alpha=True, float_buffer=suffix != "png"
     )
     made.pixels.foreach_set(pixels.ravel())
     made.filepath_raw = path = str(folder / f"image{len(bpy.data.images)}.{suffix}")
-    made.file_format = "OPEN_EXR" if suffix == "exr" else "PNG"
+    made.file_format = "OPEN_EXR" if suffix == "exr" else suffix.upper()
     made.save()
     bpy.data.images.remove(made)
     loaded = bpy.data.images.load(path)
-    if suffix == "exr":
+    if suffix != "png":
         # Blender 5 saves and loads it as sRGB, which no real panorama is.
         loaded.colorspace_settings.name = "Linear Rec.709"
     return loaded

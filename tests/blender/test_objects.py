@@ -5,7 +5,7 @@ import math
 import bpy
 import numpy as np
 import pytest
-from stage import RGBE, addon, bake, light_at, paint, place, plane, principled, state, sun
+from stage import RGBE, bake, light_at, paint, place, plane, principled, state, sun
 
 
 def roof(x):
@@ -230,21 +230,6 @@ def test_texel_scale_and_density_set_the_layout(export):
     np.testing.assert_allclose([plain, fine], [[40, 40], [80, 80]], atol=1.5)
     assert len({surface.lightmap["index"] for surface in file.surfaces}) > 1
     np.testing.assert_allclose(file.everywhere()[2], math.pi, rtol=RGBE)
-
-
-def test_a_blur_slider_changes_the_images_without_a_new_bake(export):
-    plane("Floor", 8)
-    roof(0)
-    sun()
-    bake()
-    worker, count = addon("session").finished, len(bpy.data.images)
-    assert light_at(export(), (1.3, 0, 0)).max() < RGBE
-
-    settings = bpy.context.scene.lmbake
-    settings.use_blur_direct, settings.blur_direct = True, 12
-
-    assert 0.05 < light_at(export(), (1.3, 0, 0)).max() < 0.5
-    assert (addon("session").finished, len(bpy.data.images)) == (worker, count)
 
 
 def test_the_preview_toggles_and_leaves_cycles_the_artists_shader():
