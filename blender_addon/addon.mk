@@ -9,9 +9,10 @@ addon: wheel
 	rm -f dist/*-blender-*.zip
 	$(BIN)/python tools/addon.py dist/*.whl dist
 
+# -P keeps the checkout off the path, so that the wheel in the zip is what runs.
 test-addon: addon $(BLENDER_OLD)/.installed $(BLENDER_NEW)/.installed
-	$(BLENDER_OLD)/bin/python -m pytest -q tests/blender
-	$(BLENDER_NEW)/bin/python -m pytest -q tests/blender
+	$(BLENDER_OLD)/bin/python -P -m pytest -q tests/blender
+	$(BLENDER_NEW)/bin/python -P -m pytest -q tests/blender
 
 bench-addon: addon $(BLENDER_OLD)/.installed $(BLENDER_NEW)/.installed
 	$(BLENDER_OLD)/bin/python benchmarks/addon.py

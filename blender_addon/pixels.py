@@ -33,7 +33,7 @@ def check(image: types.Image, user: types.ID) -> None:
 
 def _read(image: types.Image, user: types.ID) -> np.ndarray:
     check(image, user)
-    values = np.empty((*image.size[::-1], image.channels), np.float32)
+    values = np.empty((image.size[1], image.size[0], image.channels), np.float32)
     image.pixels.foreach_get(values.ravel())
     return values
 

@@ -12,6 +12,8 @@ PROFILE = host.install()
 
 import bpy  # noqa: E402 - the profile must be chosen first
 
+# Blender has no Pillow. These tests have imported theirs, and the worker looks here first.
+Path(sys.modules["lmbake"].__file__).parents[1].joinpath("PIL.py").write_text("raise ImportError")
 STATUS = pytest.StashKey[int]()
 
 
@@ -38,7 +40,7 @@ def _empty_file() -> Iterator[None]:
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     bpy.context.scene.lmbake.size = "128"
     yield
-    assert "lmbake._core" not in sys.modules
+    assert not sys.modules.get("lmbake._core")
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import atexit
 import os
 import shutil
 import tempfile
+from importlib import import_module
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -23,4 +24,5 @@ def install() -> str:
         filepath=str(zips[0]), repo="user_default", enable_on_install=True
     )
     assert MODULE in bpy.context.preferences.addons
+    assert Path(import_module("lmbake").__file__).is_relative_to(profile), "run Python with -P"
     return profile

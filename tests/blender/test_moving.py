@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from stage import (
     RGBE,
-    background,
     bake,
     light_at,
     node,
@@ -29,8 +28,12 @@ def reopen(folder):
 
 
 def test_probes_follow_the_panel_and_are_kept_in_the_file(export, tmp_path):
-    plane("Floor", 4, material=paint("White", (1, 1, 1)))
-    background().inputs["Color"].default_value = 0.25, 0.5, 1, 1
+    bpy.ops.mesh.primitive_cube_add(size=4)
+    room = bpy.context.object.data
+    room.flip_normals()
+    room.materials.append(
+        paint("Glow", (0, 0, 0), Emission_Color=(0.25, 0.5, 1, 1), Emission_Strength=1)
+    )
     bake()
     assert GRID not in export().json["extensionsUsed"]
 
@@ -41,7 +44,6 @@ def test_probes_follow_the_panel_and_are_kept_in_the_file(export, tmp_path):
 
     grid = file.json["scenes"][0]["extensions"][GRID]
     assert (grid["spacing"], GRID in file.json["extensionsUsed"]) == (2, True)
-    # A white floor under a uniform sky looks like that sky.
     mean = file.accessor(grid["accessors"]["harmonics"])[::9] * 0.282095
     np.testing.assert_allclose(mean.max(0), [0.25, 0.5, 1], rtol=0.03)
     assert any(

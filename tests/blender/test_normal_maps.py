@@ -62,7 +62,11 @@ def test_frames_are_blenders_mikktspace_on_mirrored_uvs(tmp_path, smooth):
     whole.calc_tangents()
     assert read(whole.loops, "bitangent_sign", 1).mean() == pytest.approx(0, abs=0.01)
     theirs = np.stack([read(whole.loops, name, 3) for name in ("tangent", "bitangent")], 1)
-    np.testing.assert_allclose(ours, theirs[mesh.triangles], atol=2e-3)
+    # Where UVs have no area there is no frame: lmbake gives zero, and Blender any.
+    first, second = np.diff(mesh.normal_uv[mesh.triangles], axis=1).transpose(1, 2, 0)
+    mapped = first[0] * second[1] != first[1] * second[0]
+    assert (~mapped).sum() <= 2
+    np.testing.assert_allclose(ours[mapped], theirs[mesh.triangles][mapped], atol=2e-3)
 
 
 def test_normal_maps_are_read_only_for_bakes_that_use_them(tmp_path):
