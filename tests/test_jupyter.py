@@ -29,6 +29,11 @@ floor = lmbake.Object(quad((-2, 0, 2), (4, 0, 0), (0, 0, -4)), name="floor")
 scene = lmbake.Scene([floor, box((-1, 0.2, -1), (0, 1, 0))], [lmbake.Sun()], sky=(0.1, 0.1, 0.1))
 result = lmbake.bake(scene, size=128, rays=4, layers={"sun": "sun"})
 """
+KERNEL_IS_READY = """() => {
+  const context = window.jupyterapp?.shell.currentWidget?.sessionContext;
+  return context?.isReady && context.session?.kernel?.connectionStatus === "connected"
+    && context.kernelDisplayStatus !== "initializing";
+}"""
 #: What an image element shows, shrunk. Screenshots are slow without a GPU.
 PIXELS = """async (image) => {
   await image.decode().catch(() => {});
@@ -108,6 +113,7 @@ def lab(tmp_path):
         "--port=0", f"--IdentityProvider.token={token}", "--LabApp.news_url=None",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
         "--LabApp.extension_manager=readonly", "--LanguageServerManager.autodetect=False",
+        "--expose-app-in-browser",
     ]  # fmt: skip
     with subprocess.Popen(command, cwd=tmp_path) as server:
         try:
@@ -124,7 +130,8 @@ def test_the_tuner_in_jupyterlab(lab, browser, tmp_path):
     page.set_default_timeout(1000 * PATIENCE)
     expect.set_options(timeout=1000 * PATIENCE)
     page.goto(lab)
-    expect(page.locator(".jp-Notebook-ExecutionIndicator")).to_have_attribute("data-status", "idle")
+    # The toolbar says "idle" before there is a kernel to run a cell.
+    page.wait_for_function(KERNEL_IS_READY, polling=200)
     page.locator(".jp-Cell .cm-content").first.click()
     page.keyboard.press("Control+Enter")
     view, atlas = (page.get_by_alt_text(name) for name in ("the baked scene", "the atlas"))
