@@ -8,7 +8,7 @@ import pytest
 import yard
 from consumer import File
 from engines import Engines, bundle
-from props import SHARED, Gltf, floor, image_file, needs_shared, sunlit_floor
+from props import SHARED, Gltf, floor, image_file, needs_shared, solid, sunlit_floor
 from yard import ALBEDO, BAKED, LIGHT, SHINY, UNBAKED, error
 
 import lmbake
@@ -256,6 +256,32 @@ def test_links_in_hubs_components_follow_what_they_point_to(engines, transform):
         assert found[kind]["index"] == link["index"] - 1
         assert root[kind][found[kind]["index"]]["name"] == "linked"
     assert root["extensions"]["MOZ_hubs_components"] == {"version": 4}
+
+
+def test_gltf_transform_keeps_probes_volumes_and_extra_maps(engines, transform, gltf_errors):
+    gltf = sunlit_floor()
+    gltf.place(solid((0, 0.2, 0), (0.4, 0.6, 0.4), name="ball"), gltf.material((1, 0, 0)))
+    scene = lmbake.load(gltf.write(engines.folder / "moving.gltf"))
+    options = {"volume": ["ball"], "probe_spacing": 2, "directional": True, "target": "mx"}
+    result = lmbake.bake(scene, size=32, quality="draft", **options)
+    result.save(path := engines.folder / "moving.glb")
+    output = transform(path, "dedup,prune")
+    assert gltf_errors(output) == []
+
+    def contents(file):
+        root = file.json
+        [ball] = [node for node in root["nodes"] if node.get("name") == "ball"]
+        grid = root["scenes"][0]["extensions"]["LMBAKE_probe_grid"]
+        for found in (grid, ball["extensions"]["LMBAKE_light_volume"]):
+            accessors = found["accessors"].items()
+            yield found | {"accessors": {k: file.accessor(i).tolist() for k, i in accessors}}
+        [atlas] = root["extensions"]["LMBAKE_extra_maps"]["atlases"]
+        lightmap = root["nodes"][0]["extensions"]["MX_lightmap"]["lightMapTexture"]
+        assert atlas["lightmap"]["index"] == lightmap["index"]
+        texture = root["textures"][atlas["directional"]["index"]]
+        yield file.image(texture.get("extensions", {}).get("MOZ_texture_rgbe", texture)["source"])
+
+    assert list(contents(File(output))) == list(contents(File(path)))
 
 
 @needs_shared

@@ -11,6 +11,9 @@ function hubsLinks(value) {
   return kind ? [{ kind, at: value }] : Object.values(value).flatMap(hubsLinks);
 }
 
+const accessorLinks = ({ accessors: at = {} }) =>
+  Object.keys(at).map((field) => ({ kind: "accessor", at, field }));
+
 export const LIGHTMAP_EXTENSIONS = [
   linkedExtension("MOZ_lightmap", (json) => texture(json, true)),
   linkedExtension("MX_lightmap", (json) => texture(json.lightMapTexture, true)),
@@ -19,6 +22,8 @@ export const LIGHTMAP_EXTENSIONS = [
       .flatMap(({ lightmap, directional, layers = [] }) => [lightmap, directional, ...layers])
       .flatMap((at) => texture(at, true)),
   ),
+  linkedExtension("LMBAKE_probe_grid", accessorLinks),
+  linkedExtension("LMBAKE_light_volume", accessorLinks),
   imageExtension("MOZ_texture_rgbe", { hasSource: true }),
   imageExtension("MX_texture_rgbm", { hasSource: false }),
   // These hold the environment map that comes with a bake.

@@ -16,7 +16,11 @@ const HOLDERS = {
   node: ["nodes", "nodeIndexMap"],
   material: ["materials", "materialIndexMap"],
 };
-const KINDS = { ...HOLDERS, image: ["textures", "imageIndexMap"] };
+const KINDS = {
+  ...HOLDERS,
+  accessor: ["accessors", "accessorIndexMap"],
+  image: ["textures", "imageIndexMap"],
+};
 
 function materialsOf(holder) {
   if (holder.propertyType === PropertyType.MATERIAL) return [holder];
@@ -25,9 +29,9 @@ function materialsOf(holder) {
 }
 
 /**
- * An object in an extension's JSON, whose `index` is of a texture or one of `KINDS`.
+ * An object in an extension's JSON, whose `field` is the index of a texture or one of `KINDS`.
  *
- * @typedef {{kind: string, at: {index: number}, lightmap?: boolean}} Link
+ * @typedef {{kind: string, at: object, field?: string, lightmap?: boolean}} Link
  */
 
 /**
@@ -84,17 +88,17 @@ export function linkedExtension(name, linksIn) {
     #readPart(context, holder, found) {
       const [part, json] = [this.#part(), structuredClone(found)];
       holder.setExtension(name, part);
-      for (const [key, { kind, at, lightmap }] of linksIn(json).entries()) {
+      for (const [key, { kind, at, field = "index", lightmap }] of linksIn(json).entries()) {
         const target =
           kind === "texture"
-            ? this.#textureLink(context, at.index, lightmap ? 1 : 0)
-            : context[KINDS[kind][0]][at.index];
+            ? this.#textureLink(context, at[field], lightmap ? 1 : 0)
+            : context[KINDS[kind][0]][at[field]];
         part.setRefMap("links", String(key), target ?? null);
         for (const material of lightmap ? materialsOf(holder) : []) {
-          this.#keepUvSets(context, material, at.index);
+          this.#keepUvSets(context, material, at[field]);
         }
         // So that `dedup` compares what it points to.
-        at.index = 0;
+        at[field] = 0;
       }
       part.set("json", JSON.stringify(json));
     }
@@ -113,13 +117,14 @@ export function linkedExtension(name, linksIn) {
 
     #linked(context, part) {
       const json = JSON.parse(part.get("json"));
-      for (const [key, { kind, at, lightmap }] of linksIn(json).entries()) {
+      for (const [key, { kind, at, field = "index", lightmap }] of linksIn(json).entries()) {
         const target = part.getRefMap("links", String(key));
         const texture = kind === "texture" && target?.getRef("linkedTexture");
-        at.index = texture
+        at[field] = texture
           ? context.createTextureInfoDef(texture, target.getRef("linkedTextureInfo")).index
           : context[KINDS[kind]?.[1]]?.get(target);
-        if (at.index === undefined) throw new Error(`${name} points to a ${kind} that was removed`);
+        if (at[field] === undefined)
+          throw new Error(`${name} points to a ${kind} that was removed`);
         if (lightmap) at.texCoord = 1;
       }
       return json;
