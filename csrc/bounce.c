@@ -1,90 +1,12 @@
 #include "bounce.h"
 
-/* What one packet of gather rays brings. */
-typedef struct {
-    lm_vectors direct, bounced;
-    float distance[LM_LANES];
-    int32_t unusual[LM_LANES]; /* whether the ray has to be followed on its own */
-    int32_t pixels[LM_LANES];  /* that it reads, if `reads` is 1 rather than 0 */
-    float reads[LM_LANES];
-} haul;
-
-/* The direct and the bounced light of a packet, or of one layer of it. */
-typedef struct {
-    lm_vectors light[2];
-} pair;
+#include "haul.h"
 
 /* Tallies of pairs. */
 typedef struct {
     lm_tally tallies[2];
-    pair *above; /* the lattice's latest row */
+    lm_pair *above; /* the lattice's latest row */
 } pair_tally;
-
-static inline void see_sky(const lm_sky *sky, const lm_packet *restrict packet, haul *restrict c) {
-    vec3 seen[LM_LANES];
-    int32_t pixels[LM_LANES] = {0}, width = sky->width, height = sky->height;
-    for (int lane = 0; width * height > 1 && lane < LM_LANES; lane++)
-        pixels[lane] = lm_sky_pixel(width, height, lm_packet_direction(packet, lane));
-    for (int lane = 0; lane < LM_LANES; lane++)
-        seen[lane] =
-            sky->even[packet->rays.hit.geomID[lane] == RTC_INVALID_GEOMETRY_ID ? pixels[lane] : 0];
-    for (int lane = 0; lane < LM_LANES; lane++) {
-        bool escapes = packet->rays.hit.geomID[lane] == RTC_INVALID_GEOMETRY_ID;
-        lm_set_lane(&c->direct, lane, scale(seen[lane], escapes ? 1.0f : 0.0f));
-    }
-}
-
-/* The usual hit is on the front of a plain surface with texels. No branch depends on the hits, so
- * all lanes' reads are under way at once. */
-static inline void look_up(const lm_exitance *exitance, bool reflects,
-                           const lm_packet *restrict packet, haul *restrict c) {
-    const struct RTCHit16 *hit = &packet->rays.hit;
-    int32_t size = exitance->texels->size, rows[LM_LANES], tags[LM_LANES];
-    vec2 places[LM_LANES];
-    int32_t *pixels = c->pixels;
-    lm_glow glows[LM_LANES];
-    for (int lane = 0; lane < LM_LANES; lane++) {
-        vec3 normal = {hit->Ng_x[lane], hit->Ng_y[lane], hit->Ng_z[lane]};
-        bool front = (hit->geomID[lane] != RTC_INVALID_GEOMETRY_ID) &
-                     (dot(normal, lm_packet_direction(packet, lane)) < 0);
-        rows[lane] = (int32_t)(hit->primID[lane] + 1) & -(int32_t)front;
-    }
-    for (int lane = 0; lane < LM_LANES; lane++) {
-        const lm_mapping *m = &exitance->mappings[rows[lane]];
-        float u = hit->u[lane], v = hit->v[lane];
-        places[lane] = (vec2){m->corner.x + m->along_u.x * u + m->along_v.x * v,
-                              m->corner.y + m->along_u.y * u + m->along_v.y * v};
-        pixels[lane] = m->first_pixel;
-        tags[lane] = m->tag;
-    }
-    for (int lane = 0; lane < LM_LANES; lane++)
-        pixels[lane] += (int32_t)clampf(places[lane].y, 0, (float)(size - 1)) * size +
-                        (int32_t)clampf(places[lane].x, 0, (float)(size - 1));
-    for (int lane = 0; lane < LM_LANES; lane++)
-        glows[lane] = exitance->pixels[pixels[lane]];
-    for (int lane = 0; lane < LM_LANES; lane++) {
-        bool usual = glows[lane].tag == tags[lane];
-        c->reads[lane] = (usual & reflects) ? 1.0f : 0.0f;
-        lm_set_lane(&c->bounced, lane, scale(lm_glow_radiance(glows[lane]), c->reads[lane]));
-        c->distance[lane] = packet->rays.ray.tfar[lane];
-        c->unusual[lane] = !usual & (hit->geomID[lane] != RTC_INVALID_GEOMETRY_ID);
-    }
-}
-
-/* Splits what the usual rays bring. */
-static inline void look_up_layers(const lm_exitance *exitance, int sky, const haul *restrict c,
-                                  pair *restrict layers) {
-    size_t count = exitance->layer_count;
-    for (size_t k = 0; k < count; k++) {
-        lm_glow glows[LM_LANES];
-        for (int lane = 0; lane < LM_LANES; lane++)
-            glows[lane] = exitance->layers[c->pixels[lane] * count + k];
-        layers[k].light[0] = k == (size_t)sky ? c->direct : (lm_vectors){0};
-        for (int lane = 0; lane < LM_LANES; lane++)
-            lm_set_lane(&layers[k].light[1], lane,
-                        scale(lm_glow_radiance(glows[lane]), c->reads[lane]));
-    }
-}
 
 /* All that the blocks share, and the sums of the one at hand. */
 typedef struct {
@@ -99,61 +21,34 @@ typedef struct {
     lm_lean_tally lean;
 } job;
 
-static void follow(job *j, const lm_packet *packet, int lane, haul *c, pair *layers) {
-    const lm_exitance *exitance = j->exitance;
-    size_t count = exitance->layer_count;
-    lm_split splits[2];
-    lm_path path = lm_gather_follow(exitance->texels, j->lights, j->settings, &j->block, packet,
-                                    lane, count ? memset(splits, 0, sizeof splits) : NULL);
-    size_t pixel = path.texel < 0 ? 0 : exitance->texels->texels[path.texel].pixel;
-    vec3 weight = path.texel < 0 ? splat(0) : path.weight;
-    lm_set_lane(&c->direct, lane, path.direct);
-    lm_set_lane(&c->bounced, lane,
-                add(path.bounced, mul(weight, lm_glow_radiance(exitance->pixels[pixel]))));
-    c->distance[lane] = path.distance;
-    for (size_t k = 0; k < count; k++) {
-        vec3 read = mul(weight, lm_glow_radiance(exitance->layers[pixel * count + k]));
-        lm_set_lane(&layers[k].light[0], lane, splits[0].of[k]);
-        lm_set_lane(&layers[k].light[1], lane, add(splits[1].of[k], read));
+static inline void tally(pair_tally *t, const lm_pair *pair, const lm_lattice *lattice, int32_t i) {
+    for (int k = 0; k < 2; k++) {
+        lm_tally_add(&t->tallies[k], &pair->light[k], !i);
+        lm_tally_across(&t->tallies[k], &t->above[i % lattice->row].light[k], i < lattice->row);
     }
-}
-
-static inline void tally(pair_tally *t, int which, const lm_vectors *light,
-                         const lm_lattice *lattice, int32_t i) {
-    lm_tally_add(&t->tallies[which], light, !i);
-    lm_tally_across(&t->tallies[which], &t->above[i % lattice->row].light[which], i < lattice->row);
 }
 
 static inline void gather(job *j, const lm_lattice *lattice, int32_t i, lm_packet *packet) {
     const lm_exitance *exitance = j->exitance;
-    haul c;
-    pair layers[LM_MOST_LAYERS];
+    lm_haul c;
     lm_gather_aim(&j->block, lattice, i, packet);
     memcpy(packet->active, j->wanted, sizeof j->wanted);
     if (j->together)
         lm_trace_packet(exitance->texels->scene, packet, 0);
     else
         lm_trace_scattered(exitance->texels->scene, packet);
-    see_sky(&j->lights->sky, packet, &c);
-    look_up(exitance, j->settings->bounces > 0, packet, &c);
-    look_up_layers(exitance, j->lights->layers.sky, &c, layers);
-    int32_t any = 0;
-    for (int lane = 0; lane < LM_LANES; lane++)
-        any |= c.unusual[lane];
-    for (int lane = 0; any && lane < j->block.count; lane++)
-        if (c.unusual[lane])
-            follow(j, packet, lane, &c, layers);
-    tally(&j->total, 0, &c.direct, lattice, i);
-    tally(&j->total, 1, &c.bounced, lattice, i);
+    lm_haul_in(exitance, j->lights, j->settings, &j->block, packet, &c);
+    tally(&j->total, &c.total, lattice, i);
     for (int k = 0; k < exitance->layer_count; k++)
-        for (int which = 0; which < 2; which++)
-            tally(&j->layers[k], which, &layers[k].light[which], lattice, i);
+        tally(&j->layers[k], &c.layers[k], lattice, i);
     for (int lane = 0; lane < LM_LANES; lane++)
         j->unoccluded[lane] += c.distance[lane] > j->settings->ao_distance;
     if (j->leans) {
+        lm_vectors both;
         for (int lane = 0; lane < LM_LANES; lane++)
-            lm_set_lane(&c.direct, lane, add(lm_lane(&c.direct, lane), lm_lane(&c.bounced, lane)));
-        lm_lean_add(&j->lean, &j->block, packet, &c.direct);
+            lm_set_lane(&both, lane,
+                        add(lm_lane(&c.total.light[0], lane), lm_lane(&c.total.light[1], lane)));
+        lm_lean_add(&j->lean, &j->block, packet, &both);
     }
 }
 
@@ -164,13 +59,13 @@ static inline lm_term finish(const lm_tally *tally, int lane, float share) {
     return term;
 }
 
-/* The slants of all directions cancel. Taking off what those of a few rays leave over makes even
- * light lean no way at all. */
+/* The slants of all directions cancel. Taking off what those of a few rays leave over, times the
+ * `expected` light, makes even light lean no way at all. The rays' own mean would bias it. */
 static inline void finish_leans(const lm_lean_tally *tally, int lane, float share, vec3 light,
-                                lm_lean *leans) {
+                                vec3 expected, lm_lean *leans) {
     for (int k = 0; k < 3; k++) {
         vec3 sum = madd(lm_lane(&tally->by_channel[k], lane), lm_lane(&tally->slants, lane),
-                        -component(light, k));
+                        -component(expected, k));
         leans[k] = (lm_lean){scale(sum, share), component(light, k)};
     }
 }
@@ -195,8 +90,8 @@ static inline void load(job *j, int32_t number, const lm_term *coarse) {
         j->lean = (lm_lean_tally){0};
 }
 
-static inline void store(const job *j, int32_t number, int32_t rays, const lm_outputs *found,
-                         const lm_outputs *bounced, float *open) {
+static inline void store(const job *j, int32_t number, int32_t rays, const lm_term *coarse,
+                         const lm_outputs *found, const lm_outputs *bounced, float *open) {
     size_t count = j->exitance->layer_count;
     for (int lane = 0; lane < j->block.count; lane++) {
         float share = j->wanted[lane] ? 1 / (float)rays : 0;
@@ -210,7 +105,7 @@ static inline void store(const job *j, int32_t number, int32_t rays, const lm_ou
         }
         if (j->leans)
             finish_leans(&j->lean, lane, share, add(found->total[i].light, bounced->total[i].light),
-                         bounced->leans + 3 * i);
+                         coarse[i].light, bounced->leans + 3 * i);
     }
 }
 
@@ -218,7 +113,7 @@ LM_VECTORISED lm_status lm_bounce(const lm_exitance *exitance, const lm_lights *
                                   const lm_gather_settings *settings, const int32_t *rays,
                                   const lm_term *coarse, int32_t begin, int32_t end,
                                   const lm_outputs *found, const lm_outputs *bounced, float *open) {
-    pair *rows = malloc((size_t)(1 + exitance->layer_count) * LM_LONGEST_ROW * sizeof *rows);
+    lm_pair *rows = malloc((size_t)(1 + exitance->layer_count) * LM_LONGEST_ROW * sizeof *rows);
     if (!rows)
         return LM_NO_MEMORY;
     job j = {exitance, lights, settings, bounced->leans != NULL, .total.above = rows};
@@ -230,7 +125,7 @@ LM_VECTORISED lm_status lm_bounce(const lm_exitance *exitance, const lm_lights *
         load(&j, number, coarse);
         for (int32_t i = 0; i < lattice.rays; i++)
             gather(&j, &lattice, i, &packet);
-        store(&j, number, lattice.rays, found, bounced, open);
+        store(&j, number, lattice.rays, coarse, found, bounced, open);
     }
     free(rows);
     return LM_OK;

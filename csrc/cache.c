@@ -1,6 +1,7 @@
 #include "cache.h"
 
 #include "budget.h"
+#include "haul.h"
 
 /* A cell's normals stay this close to its first texel's. */
 #define CELL_COSINE 0.8f
@@ -109,12 +110,9 @@ void lm_cache_release(lm_cache *cache) {
 
 /* Rounds by chance, so that many bounces add up no bias. */
 static uint32_t pack_weight(vec3 weight, float chance) {
-    uint32_t bits = 0;
-    for (int k = 0; k < 3; k++)
-        bits |= (uint32_t)mini((int)(clampf(component(weight, k), 0, 1) * WEIGHT_ONE + chance),
-                               WEIGHT_ONE)
-                << (10 * k);
-    return bits;
+    vec3 steps = madd(splat(chance), lower(weight, splat(1)), WEIGHT_ONE);
+    return mini((int)steps.x, WEIGHT_ONE) | mini((int)steps.y, WEIGHT_ONE) << 10 |
+           mini((int)steps.z, WEIGHT_ONE) << 20;
 }
 
 /* Moves each lane to another member of its cell. The shifts stay, so the lattice stays whole. */
@@ -136,47 +134,55 @@ static void load_members(const lm_cache *cache, int32_t number, int32_t round, u
 
 /* What a block of cells has gathered so far. */
 typedef struct {
-    vec3 found[LM_LANES], bounced[LM_LANES];
+    lm_pair total, layers[LM_MOST_LAYERS];
     float nearness[LM_LANES];
-    lm_split (*splits)[2]; /* the found and bounced light of each lane by layer, or NULL */
 } sums;
 
-static lm_record note_path(const lm_cache *cache, const lm_term *direct, lm_path *path,
-                           float chance) {
-    lm_record record = {0, 0, 0};
-    if (path->texel >= 0) {
-        vec3 weight = mul(path->weight, lm_texel_albedo(&cache->texels->texels[path->texel]));
-        record = (lm_record){cache->cells[path->texel], pack_weight(weight, chance), 0};
-        path->bounced = add(path->bounced, mul(weight, direct[path->texel].light));
-    }
-    record.own = mean(add(path->direct, path->bounced));
-    return record;
+static inline void add_pair(lm_pair *restrict sum, const lm_pair *restrict pair,
+                            const float *restrict counts) {
+    for (int k = 0; k < 2; k++)
+        for (int lane = 0; lane < LM_LANES; lane++)
+            lm_set_lane(
+                &sum->light[k], lane,
+                madd(lm_lane(&sum->light[k], lane), lm_lane(&pair->light[k], lane), counts[lane]));
 }
 
-static void note_layers(const lm_texels *tx, const lm_term *direct, int layers, const lm_path *path,
-                        lm_split *bounced) {
-    vec3 weight = mul(path->weight, lm_texel_albedo(&tx->texels[path->texel]));
-    for (int k = 0; k < layers; k++)
-        bounced->of[k] =
-            add(bounced->of[k], mul(weight, direct[(size_t)path->texel * layers + k].light));
+static inline void note_haul(const lm_cache *cache, const lm_haul *restrict haul,
+                             uint32_t *restrict random, lm_record *restrict records) {
+    const lm_texels *tx = cache->texels;
+    int32_t hit[LM_LANES];
+    lm_vectors albedo;
+    for (int lane = 0; lane < LM_LANES; lane++)
+        hit[lane] = maxi(tx->at_pixel[haul->pixels[lane]], 0);
+    for (int lane = 0; lane < LM_LANES; lane++) {
+        lm_set_lane(&albedo, lane, lm_texel_albedo(&tx->texels[hit[lane]]));
+        hit[lane] = cache->cells[hit[lane]];
+    }
+    for (int lane = 0; lane < LM_LANES; lane++) {
+        vec3 weight = mul(lm_lane(&haul->weight, lane), lm_lane(&albedo, lane));
+        vec3 light =
+            add(lm_lane(&haul->total.light[0], lane), lm_lane(&haul->total.light[1], lane));
+        records[lane] =
+            (lm_record){hit[lane], pack_weight(weight, lm_random(&random[lane])), mean(light)};
+    }
 }
 
 /* The first sweep takes rays all over the lattice. A cell that may be inside a solid, and has found
  * no light by then, lets those stand for the rest; its rays are the dearest, and of no use. */
-static void trace_block(lm_cache *cache, const lm_lights *lights,
-                        const lm_gather_settings *settings, const lm_term *direct,
-                        const lm_term *direct_layers, int32_t number, sums *s) {
+LM_VECTORISED static void trace_block(lm_cache *cache, const lm_exitance *exitance,
+                                      const lm_lights *lights, const lm_gather_settings *settings,
+                                      int32_t number, sums *s) {
     const lm_texels *tx = cache->texels;
     int32_t rays = block_rays(cache, number), sweeps = block_sweeps(cache, number);
     lm_lattice lattice = lm_lattice_of(rays);
     lm_record *records = records_of(cache, number * LM_LANES);
-    float widths[LM_LANES] = {0};
-    bool under[LM_LANES] = {0};
+    float widths[LM_LANES];
+    bool under[LM_LANES];
     lm_block block;
-    lm_packet packet;
-    for (int lane = 0; lane < lm_block_size(cache->count, number); lane++) {
-        const lm_texel *first =
-            &tx->texels[cache->members[cache->list[number * LM_LANES + lane].first]];
+    lm_packet packet = {0};
+    for (int lane = 0; lane < LM_LANES; lane++) {
+        const lm_cell *cell = &cache->list[mini(number * LM_LANES + lane, cache->count - 1)];
+        const lm_texel *first = &tx->texels[cache->members[cell->first]];
         widths[lane] = maxf(lm_texels_width(tx, first->triangle), 1e-30f);
         under[lane] = first->flags & LM_UNDER;
     }
@@ -188,45 +194,48 @@ static void trace_block(lm_cache *cache, const lm_lights *lights,
             for (int lane = 0; sweep && lane < block.count; lane++)
                 packet.active[lane] = under[lane] ? 0 : -1;
             lm_trace_scattered(tx->scene, &packet);
+            lm_haul haul;
+            lm_record noted[LM_LANES];
+            float counts[LM_LANES];
+            lm_haul_in(exitance, lights, settings, &block, &packet, &haul);
+            note_haul(cache, &haul, block.random, noted);
+            for (int lane = 0; lane < LM_LANES; lane++) {
+                float nearness = 1 / (1 + minf(haul.distance[lane] / widths[lane], FARTHEST));
+                s->nearness[lane] +=
+                    packet.active[lane] ? nearness : s->nearness[lane] / maxf((float)done, 1);
+                counts[lane] = packet.active[lane] ? 1.0f : 0.0f;
+            }
             for (int lane = 0; lane < block.count; lane++) {
                 lm_record *record = &records[(size_t)lane * rays + i];
-                if (!packet.active[lane]) {
-                    *record = record[-sweep];
-                    s->nearness[lane] += s->nearness[lane] / (float)done;
-                    continue;
-                }
-                lm_split *splits = s->splits ? s->splits[lane] : NULL;
-                lm_path path =
-                    lm_gather_follow(tx, lights, settings, &block, &packet, lane, splits);
-                if (splits && path.texel >= 0)
-                    note_layers(tx, direct_layers, lights->layers.count, &path, splits + 1);
-                *record = note_path(cache, direct, &path, lm_random(&block.random[lane]));
+                *record = packet.active[lane] ? noted[lane] : record[-sweep];
                 under[lane] &= record->own == 0;
-                s->found[lane] = add(s->found[lane], path.direct);
-                s->bounced[lane] = add(s->bounced[lane], path.bounced);
-                s->nearness[lane] += 1 / (1 + minf(path.distance / widths[lane], FARTHEST));
             }
+            add_pair(&s->total, &haul.total, counts);
+            for (int k = 0; k < exitance->layer_count; k++)
+                add_pair(&s->layers[k], &haul.layers[k], counts);
         }
 }
 
-void lm_cache_trace(lm_cache *cache, const lm_lights *lights, const lm_gather_settings *settings,
-                    const lm_cache_light *total, const lm_cache_light *layers, int32_t begin,
-                    int32_t end, float *room) {
-    int count = lights->layers.count;
-    lm_split splits[LM_LANES][2];
+static void store_pair(const lm_pair *sum, int lane, float rays, const lm_cache_light *light,
+                       size_t place) {
+    light->found[place] = scale(lm_lane(&sum->light[0], lane), 1 / rays);
+    light->bounced[place] = scale(lm_lane(&sum->light[1], lane), 1 / rays);
+}
+
+void lm_cache_trace(lm_cache *cache, const lm_exitance *exitance, const lm_lights *lights,
+                    const lm_gather_settings *settings, const lm_cache_light *total,
+                    const lm_cache_light *layers, int32_t begin, int32_t end, float *room) {
+    int count = exitance->layer_count;
     for (int32_t number = begin; number < end; number++) {
         float rays = (float)block_rays(cache, number);
-        sums s = {.splits = count ? memset(splits, 0, sizeof splits) : NULL};
-        trace_block(cache, lights, settings, total->direct, layers->direct, number, &s);
+        sums s = {0};
+        trace_block(cache, exitance, lights, settings, number, &s);
         for (int lane = 0; lane < lm_block_size(cache->count, number); lane++) {
             size_t cell = (size_t)number * LM_LANES + lane;
-            total->found[cell] = scale(s.found[lane], 1 / rays);
-            total->bounced[cell] = scale(s.bounced[lane], 1 / rays);
             room[cell] = maxf(rays / s.nearness[lane] - 1, 0);
-            for (int k = 0; k < count; k++) {
-                layers->found[cell * count + k] = scale(splits[lane][0].of[k], 1 / rays);
-                layers->bounced[cell * count + k] = scale(splits[lane][1].of[k], 1 / rays);
-            }
+            store_pair(&s.total, lane, rays, total, cell);
+            for (int k = 0; k < count; k++)
+                store_pair(&s.layers[k], lane, rays, layers, cell * count + k);
         }
     }
 }

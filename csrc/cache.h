@@ -3,6 +3,7 @@
  * Linked texels form cells. Each cell traces a few rays once and keeps the cells they hit, so a
  * further bounce is a sum over that list, with no tracing. Kernels run over blocks of cells. */
 #pragma once
+#include "exitance.h"
 #include "gather.h"
 #include "links.h"
 
@@ -35,19 +36,17 @@ lm_status lm_cache_build(const lm_texels *texels, const lm_link *links, int32_t 
                          lm_cache *cache);
 void lm_cache_release(lm_cache *cache);
 
-/* What tracing takes and gives: the texels' term from lm_direct; and for each cell the direct light
- * that its rays find, and the first bounce of everything else. */
+/* For each cell: the direct light that its rays find, and the first bounce of everything else. */
 typedef struct {
-    const lm_term *direct;
     vec3 *found, *bounced;
 } lm_cache_light;
 
-/* Traces the cells' rays, for the `total` light, and for its `layers` if the lights have any. Also
- * writes the harmonic mean of each cell's rays' lengths in texels (`room`), over which its light
- * changes little. */
-void lm_cache_trace(lm_cache *cache, const lm_lights *lights, const lm_gather_settings *settings,
-                    const lm_cache_light *total, const lm_cache_light *layers, int32_t begin,
-                    int32_t end, float *room);
+/* Traces the cells' rays against the exitance of shadow rays' light, for the `total` light, and for
+ * its `layers` if the lights have any. Also writes the harmonic mean of each cell's rays' lengths
+ * in texels (`room`), over which its light changes little. */
+void lm_cache_trace(lm_cache *cache, const lm_exitance *exitance, const lm_lights *lights,
+                    const lm_gather_settings *settings, const lm_cache_light *total,
+                    const lm_cache_light *layers, int32_t begin, int32_t end, float *room);
 
 /* Writes the variance of what the full number of rays would gather when the cells have this
  * `light`. */

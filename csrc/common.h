@@ -58,9 +58,7 @@ static inline void lm_set_lane(lm_vectors *v, int lane, vec3 value) {
 }
 
 /* Zeroed storage; an empty array is not a failure. */
-static inline void *lm_alloc(size_t count, size_t size) {
-    return calloc(count ? count : 1, size);
-}
+void *lm_alloc(size_t count, size_t size);
 
 /* Unlike fminf and fmaxf these are single instructions. They return b when a is NaN. */
 static inline float minf(float a, float b) {

@@ -51,7 +51,8 @@ void lm_exitance_set(lm_exitance *exitance, const lm_term *first, const lm_term 
         const lm_texel *texel = &tx->texels[i];
         uint16_t tag =
             texel->flags & LM_CUT ? 0 : tag_of(lm_texels_patch(tx, texel->triangle)->chart);
-        exitance->pixels[texel->pixel] = glow_of(texel, add(first[i].light, second[i].light), tag);
+        exitance->pixels[texel->pixel] =
+            glow_of(texel, second ? add(first[i].light, second[i].light) : first[i].light, tag);
     }
 }
 
@@ -61,8 +62,9 @@ void lm_exitance_set_layers(lm_exitance *exitance, const lm_term *direct, const 
     size_t count = exitance->layer_count;
     for (int32_t i = begin * LM_LANES; i < mini(end * LM_LANES, tx->count); i++)
         for (size_t k = 0; k < count; k++) {
-            vec3 light = add(direct[i * count + k].light,
-                             mul(coarse[i].light, shares[cells[i] * count + k]));
+            vec3 light = direct[i * count + k].light;
+            if (coarse)
+                light = add(light, mul(coarse[i].light, shares[cells[i] * count + k]));
             exitance->layers[tx->texels[i].pixel * count + k] = glow_of(&tx->texels[i], light, 0);
         }
 }

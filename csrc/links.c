@@ -38,47 +38,59 @@ static lm_link link_across(const lm_texels *tx, const lm_texel *from, const lm_h
     return 4 * (lm_link)to + (fabsf(x) > fabsf(y) ? (x > 0 ? 0 : 2) : (y > 0 ? 1 : 3));
 }
 
-static void link_block(lm_texels *tx, int32_t block, int direction, lm_link *links) {
+/* Links a texel to the next of its chart. Returns whether to look for another chart instead. */
+static bool link_within(lm_texels *tx, int32_t i, int direction, int32_t next, lm_link *link) {
+    lm_texel *texel = &tx->texels[i];
+    *link = 4 * (lm_link)i + (direction ^ 2);
+    if (next < 0)
+        return !(texel->flags & LM_WALLED << direction);
+    const lm_texel *other = &tx->texels[next];
+    unsigned either = texel->flags | other->flags;
+    if (can_step(tx, texel, other, texel->flags & LM_OPEN << direction && !(either & LM_MOVED)))
+        *link = 4 * (lm_link)next + direction;
+    if (either & LM_UNCOVERED)
+        texel->footprint[0] = texel->footprint[1] = 0;
+    return false;
+}
+
+/* Up to LM_LANES links that leave their charts, each as 4 x its texel + its direction. */
+static void link_outward(const lm_texels *tx, const size_t *leaving, int count, lm_link *links) {
     lm_packet packet;
     vec3 steps[LM_LANES];
-    int32_t first = block * LM_LANES, count = lm_block_size(tx->count, block);
-    for (int lane = 0; lane < LM_LANES; lane++)
-        lm_packet_set(&packet, lane, splat(0), splat(1), 0, false);
-    for (int lane = 0; lane < count; lane++) {
-        lm_texel *texel = &tx->texels[first + lane];
-        lm_link *link = &links[4 * (size_t)(first + lane) + direction];
-        *link = 4 * (lm_link)(first + lane) + (direction ^ 2);
-        int32_t next = lm_texels_beside(tx, texel, direction);
-        if (next >= 0) {
-            const lm_texel *other = &tx->texels[next];
-            bool open =
-                texel->flags & LM_OPEN << direction && !((texel->flags | other->flags) & LM_MOVED);
-            if (can_step(tx, texel, other, open))
-                *link = 4 * (lm_link)next + direction;
-            if ((texel->flags | other->flags) & LM_UNCOVERED)
-                texel->footprint[0] = texel->footprint[1] = 0;
-        } else if (!(texel->flags & LM_WALLED << direction)) {
-            vec3 axes[2], up = scale(tx->scene->faces[texel->triangle].normal,
-                                     STEP_HEIGHT * lm_texels_width(tx, texel->triangle));
-            lm_texels_axes(tx, texel->triangle, axes);
-            steps[lane] = along(axes, direction);
-            lm_packet_set(&packet, lane, add(add(texel->origin, steps[lane]), up), scale(up, -1), 2,
-                          true);
-        }
+    for (int lane = 0; lane < LM_LANES; lane++) {
+        size_t own = leaving[mini(lane, count - 1)];
+        const lm_texel *texel = &tx->texels[own / 4];
+        vec3 axes[2], up = scale(tx->scene->faces[texel->triangle].normal,
+                                 STEP_HEIGHT * lm_texels_width(tx, texel->triangle));
+        lm_texels_axes(tx, texel->triangle, axes);
+        steps[lane] = along(axes, (int)(own % 4));
+        lm_packet_set(&packet, lane, add(add(texel->origin, steps[lane]), up), scale(up, -1), 2,
+                      lane < count);
     }
-    lm_trace_packet(tx->scene, &packet, 0);
-    for (int lane = 0; lane < count; lane++)
-        if (packet.active[lane]) {
-            lm_link *link = &links[4 * (size_t)(first + lane) + direction];
-            lm_hit hit = lm_packet_hit(tx->scene, &packet, lane);
-            *link = link_across(tx, &tx->texels[first + lane], &hit, steps[lane], *link);
-        }
+    lm_trace_scattered(tx->scene, &packet);
+    for (int lane = 0; lane < count; lane++) {
+        lm_hit hit = lm_packet_hit(tx->scene, &packet, lane);
+        lm_link *link = &links[leaving[lane]];
+        *link = link_across(tx, &tx->texels[leaving[lane] / 4], &hit, steps[lane], *link);
+    }
 }
 
 void lm_links(lm_texels *tx, int32_t begin, int32_t end, lm_link *links) {
-    for (int32_t block = begin; block < end; block++)
-        for (int direction = 0; direction < 4; direction++)
-            link_block(tx, block, direction, links);
+    for (int32_t block = begin; block < end; block++) {
+        size_t leaving[4 * LM_LANES];
+        int count = 0;
+        for (int32_t i = block * LM_LANES; i < mini((block + 1) * LM_LANES, tx->count); i++) {
+            int32_t beside[4];
+            lm_texels_around(tx, &tx->texels[i], beside);
+            for (int direction = 0; direction < 4; direction++) {
+                size_t own = 4 * (size_t)i + direction;
+                if (link_within(tx, i, direction, beside[direction], &links[own]))
+                    leaving[count++] = own;
+            }
+        }
+        for (int first = 0; first < count; first += LM_LANES)
+            link_outward(tx, leaving + first, mini(count - first, LM_LANES), links);
+    }
 }
 
 void lm_links_double(const lm_link *links, int32_t count, int32_t begin, int32_t end,
@@ -86,4 +98,11 @@ void lm_links_double(const lm_link *links, int32_t count, int32_t begin, int32_t
     size_t last = 4 * (size_t)mini(end * LM_LANES, count);
     for (size_t i = 4 * (size_t)begin * LM_LANES; i < last; i++)
         doubled[i] = links[links[i]];
+}
+
+LM_VECTORISED lm_link lm_links_highest(const lm_link *links, size_t count) {
+    lm_link highest = 0;
+    for (size_t i = 0; i < count; i++)
+        highest = links[i] > highest ? links[i] : highest;
+    return highest;
 }

@@ -11,6 +11,9 @@ static inline int32_t lm_link_texel(lm_link link) {
     return (int32_t)(link >> 2);
 }
 
+/* The highest of some links, for checking them. */
+lm_link lm_links_highest(const lm_link *links, size_t count);
+
 /* Writes the four links of each texel of blocks [begin, end). All texels must have been placed.
  * Also narrows the footprints of texels at the edge of a cover. */
 void lm_links(lm_texels *texels, int32_t begin, int32_t end, lm_link *links);

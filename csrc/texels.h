@@ -95,17 +95,32 @@ static inline int32_t lm_texels_find(const lm_texels *texels, int32_t triangle, 
                : -1;
 }
 
-/* The texel in the next pixel in a direction, if it is of the same chart; or -1. */
+/* The texel `step` pixels on from one, if it is of the same chart; or -1. */
+static inline int32_t lm_texels_step(const lm_texels *tx, const lm_texel *texel, int32_t step) {
+    int32_t next = tx->at_pixel[texel->pixel + step];
+    int32_t triangle = next < 0 ? texel->triangle : tx->texels[next].triangle;
+    return triangle == texel->triangle || lm_texels_patch(tx, triangle)->chart ==
+                                              lm_texels_patch(tx, texel->triangle)->chart
+               ? next
+               : -1;
+}
+
+/* That for the next pixel in a direction. */
 static inline int32_t lm_texels_beside(const lm_texels *tx, const lm_texel *texel, int direction) {
     int dx = (int)LM_STEPS[direction].x, dy = (int)LM_STEPS[direction].y;
     int x = texel->pixel % tx->size + dx, y = texel->pixel / tx->size % tx->size + dy;
-    if (x < 0 || y < 0 || x >= tx->size || y >= tx->size)
-        return -1;
-    int32_t next = tx->at_pixel[texel->pixel + dy * tx->size + dx];
-    return next >= 0 && lm_texels_patch(tx, tx->texels[next].triangle)->chart ==
-                            lm_texels_patch(tx, texel->triangle)->chart
-               ? next
-               : -1;
+    return x < 0 || y < 0 || x >= tx->size || y >= tx->size
+               ? -1
+               : lm_texels_step(tx, texel, dy * tx->size + dx);
+}
+
+/* And for the first four directions. */
+static inline void lm_texels_around(const lm_texels *tx, const lm_texel *texel, int32_t *beside) {
+    int x = texel->pixel % tx->size, y = texel->pixel / tx->size % tx->size;
+    beside[0] = x + 1 < tx->size ? lm_texels_step(tx, texel, 1) : -1;
+    beside[1] = y + 1 < tx->size ? lm_texels_step(tx, texel, tx->size) : -1;
+    beside[2] = x ? lm_texels_step(tx, texel, -1) : -1;
+    beside[3] = y ? lm_texels_step(tx, texel, -tx->size) : -1;
 }
 
 static inline vec3 lm_texel_albedo(const lm_texel *texel) {

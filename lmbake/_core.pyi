@@ -19,8 +19,8 @@ _Vector = tuple[float, ...]
 _Gather = tuple[int, float, float, int]
 #: A term; with layers, (texels, layers, 4); and perhaps its leans, (texels, 3, 4).
 _Outputs = tuple[_Floats, _Floats | None, _Floats | None]
-#: The texels' direct term, and the cells' found and bounced light, each with an axis of layers.
-_CacheLight = tuple[_Floats | None, _Floats, _Floats]
+#: The cells' found and bounced light, each with an axis of layers.
+_CacheLight = tuple[_Floats, _Floats]
 
 SceneHandle = NewType("SceneHandle", object)
 LightsHandle = NewType("LightsHandle", object)
@@ -139,6 +139,7 @@ def cache(
 
 def trace_cache(
     cache: CacheHandle,
+    exitance: ExitanceHandle,
     lights: LightsHandle,
     settings: _Gather,
     total: _CacheLight,
@@ -174,14 +175,14 @@ def budget(
 ) -> None: ...
 def exitance(texels: TexelsHandle, layers: int, /) -> ExitanceHandle: ...
 def set_exitance(
-    exitance: ExitanceHandle, first: _Floats, second: _Floats, begin: int, end: int, /
+    exitance: ExitanceHandle, first: _Floats, second: _Floats | None, begin: int, end: int, /
 ) -> None: ...
 def set_exitance_layers(
     exitance: ExitanceHandle,
     direct: _Floats,
-    coarse: _Floats,
-    cells: _Ints,
-    shares: _Floats,
+    coarse: _Floats | None,
+    cells: _Ints | None,
+    shares: _Floats | None,
     begin: int,
     end: int,
     /,

@@ -86,6 +86,7 @@ class _Trace:
         self.blocks, self.preset = blocks(texels.count), PRESETS[settings.quality]
         self.bounces = MOST_BOUNCES if settings.bounces is None else settings.bounces
         self.layers, self.leans = len(lights.layers.names), settings.directional or settings.bump
+        self.exitance = workers.call(_core.exitance, texels.handle, self.layers)
         self.coarse_rays = max(self.preset.coarse_rays, min(settings.rays or 0, 256))
 
     def each_block(self, rays: int) -> Array:
@@ -111,26 +112,33 @@ class _Trace:
     def gathering(self, bounces: int) -> tuple[int, float, float, int]:
         return bounces, PICK_RATIO, self.settings.ao_distance, self.seed
 
+    def set_exitance(self, direct: _Term, light: Array | None, *split: Array | None) -> None:
+        """Let gather rays read the light of shadow rays, plus the coarse `light` if any."""
+        run = self.workers.run
+        run(_core.set_exitance, self.blocks, self.exitance, direct.total, light, step=2048)
+        if self.layers:
+            given = direct.layers, light, *split
+            run(_core.set_exitance_layers, self.blocks, self.exitance, *given, step=256)
+
     def coarse(self, direct: _Term) -> _Coarse:
         texels, workers = self.texels, self.workers
         size = max(CELL_TEXELS, texels.count // MOST_CELLS)
         cache, count, cells = workers.call(
             _core.cache, texels.handle, texels.links, size, self.coarse_rays
         )
-        total = direct.total[:, None], *np.empty((2, count, 1, 3), np.float32)
-        found, bounced = np.empty((2, count, self.layers, 3), np.float32)
-        layers = direct.layers, found, bounced
+        total, layers = (tuple(np.empty((2, count, n, 3), np.float32)) for n in (1, self.layers))
         room, variance = np.empty((2, count), np.float32)
         gathering = self.gathering(max(self.bounces - 1, min(self.bounces, 1)))
+        self.set_exitance(direct, None, None, None)
         workers.run(
-            _core.trace_cache, blocks(count), cache, self.lights.handle, gathering, total, layers,
-            room,
+            _core.trace_cache, blocks(count), cache, self.exitance, self.lights.handle, gathering,
+            total, layers, room,
         )  # fmt: skip
-        light = _solve(cache, total[1], total[2], self.bounces, workers)[:, 0]
+        light = _solve(cache, total[0], total[1], self.bounces, workers)[:, 0]
         workers.run(_core.cache_noise, blocks(count), cache, light, variance, step=128)
         shares = None
         if self.layers:
-            shares = _shares(_solve(cache, found, bounced, self.bounces, workers))
+            shares = _shares(_solve(cache, layers[0], layers[1], self.bounces, workers))
         room, spread = room.take(cells), np.column_stack([light, variance]).take(cells, axis=0)
         level = round(np.log2(size) / 2)
         near, wide = ([Pass(level + step, least_room=2 ** (level + 2))] for step in (-1, 1))
@@ -141,18 +149,12 @@ class _Trace:
 
     def gather(self, direct: _Term, coarse: _Coarse, rays: Array) -> tuple[_Term, _Term, Array]:
         workers = self.workers
-        exitance = workers.call(_core.exitance, self.texels.handle, self.layers)
-        workers.run(
-            _core.set_exitance, self.blocks, exitance, direct.total, coarse.light, step=2048
-        )
-        if self.layers:
-            split = direct.layers, coarse.light, coarse.cells, coarse.shares
-            workers.run(_core.set_exitance_layers, self.blocks, exitance, *split, step=256)
+        self.set_exitance(direct, coarse.light, coarse.cells, coarse.shares)
         found, bounced = self.new_term(leans=False), self.new_term(leans=True)
         unoccluded = np.empty(self.texels.count, np.float32)
         workers.run(
-            _core.bounce, self.blocks, exitance, self.lights.handle, self.gathering(self.bounces),
-            rays, coarse.light, found, bounced, unoccluded,
+            _core.bounce, self.blocks, self.exitance, self.lights.handle,
+            self.gathering(self.bounces), rays, coarse.light, found, bounced, unoccluded,
         )  # fmt: skip
         return found, bounced, unoccluded[:, None]
 

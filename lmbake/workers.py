@@ -13,6 +13,7 @@ T = TypeVar("T")
 Progress = Callable[[str, float], None]
 #: How long one call of a kernel should take: brief enough to cancel, long beside its overhead.
 SLICE_SECONDS = 0.02
+REPORT_SECONDS = 0.1
 
 
 def core_count() -> int:
@@ -22,7 +23,7 @@ def core_count() -> int:
 
 
 class Workers:
-    """Runs C calls off the main thread, which so stays free to take Ctrl-C."""
+    """Runs C calls. Long ones go off the main thread, which so stays free to take Ctrl-C."""
 
     def __init__(self, threads: int | None = None, progress: Progress | None = None) -> None:
         self.threads = threads or core_count()
@@ -55,7 +56,7 @@ class Workers:
     def finish(self, *calls: Future[T], share: Callable[[], float] = lambda: 0) -> list[T]:
         """Wait for calls and return their results."""
         while True:
-            done, waiting = wait(calls, 0.1, FIRST_EXCEPTION)
+            done, waiting = wait(calls, REPORT_SECONDS, FIRST_EXCEPTION)
             if not waiting or any(call.exception() for call in done):
                 return [call.result() for call in calls]
             self._report(share())
@@ -71,9 +72,9 @@ class Workers:
         """
         lock, taken = threading.Lock(), 0
 
-        def work() -> None:
+        def work(report: bool = False) -> None:
             nonlocal taken
-            size = step
+            size, due = step, time.perf_counter() + REPORT_SECONDS
             while not self._stopped:
                 with lock:
                     fair = max(step, (count - taken) // (2 * self.threads))
@@ -83,14 +84,20 @@ class Workers:
                     return
                 start = time.perf_counter()
                 kernel(*args, begin, end)
-                growth = SLICE_SECONDS / max(time.perf_counter() - start, SLICE_SECONDS / 4)
+                now = time.perf_counter()
+                growth = SLICE_SECONDS / max(now - start, SLICE_SECONDS / 4)
                 size = max(step, int((end - begin) * growth))
+                if report and now > due:
+                    due = now + REPORT_SECONDS
+                    self._report(taken / count)
 
         if count <= step:
             kernel(*args, 0, count)
             return
-        calls = [self.start(work) for _ in range(min(self.threads, -(-count // step)))]
-        self.finish(*calls, share=lambda: taken / count)
+        # This thread is one of the workers: its slices are brief, and waking another is slow.
+        calls = [self.start(work) for _ in range(min(self.threads, -(-count // step)) - 1)]
+        work(report=True)
+        self.finish(*(call for call in calls if not call.cancel()), share=lambda: 1)
 
     def _report(self, share: float) -> None:
         if self._progress:

@@ -1,5 +1,7 @@
 #include "binding.h"
 
+#include "../links.h"
+
 static void refuse_array(PyObject *object, const char *name, int type, int ndim,
                          const npy_intp *shape) {
     PyObject *dtype = (PyObject *)PyArray_DescrFromType(type);
@@ -79,10 +81,10 @@ void check_links(const uint32_t *links, int32_t count, int32_t begin, int32_t en
     check_blocks(begin, end, count);
     if (PyErr_Occurred())
         return;
-    uint32_t highest = 0;
-    size_t last = 4 * (size_t)mini(end * LM_LANES, count);
-    for (size_t i = 4 * (size_t)begin * LM_LANES; i < last; i++)
-        highest = links[i] > highest ? links[i] : highest;
+    size_t first = 4 * (size_t)mini(begin * LM_LANES, count);
+    lm_link highest;
+    WITHOUT_GIL(
+        highest = lm_links_highest(links + first, 4 * (size_t)mini(end * LM_LANES, count) - first));
     check_between("links", highest / 4, 0, maxi(count, 1));
 }
 

@@ -101,36 +101,44 @@ static PyObject *cache(PyObject *self, PyObject *args) {
     return Py_BuildValue("NiN", handle, made->count, cells);
 }
 
-/* From a tuple of the direct, found and bounced light, each with an axis of `layers`. */
+/* From a tuple of the found and bounced light, each with an axis of `layers`. */
 static lm_cache_light cache_light(PyObject *tuple, const lm_cache *c, int layers) {
-    PyObject *direct, *found, *bounced;
+    PyObject *found, *bounced;
     lm_cache_light light = {0};
-    if (layers && !PyErr_Occurred() && PyArg_Parse(tuple, "(OOO)", &direct, &found, &bounced)) {
-        light.direct = layered(direct, READ, c->texels->count, layers, 4);
+    if (!PyErr_Occurred() && PyArg_Parse(tuple, "(OO)", &found, &bounced)) {
         light.found = layered(found, WRITTEN, c->count, layers, 3);
         light.bounced = layered(bounced, WRITTEN, c->count, layers, 3);
     }
     return light;
 }
 
+static const lm_lights *lights_like(const lm_exitance *e, PyObject *lights) {
+    const lm_lights *l = e ? lights_for(e->texels, lights) : NULL;
+    if (l)
+        check_between("the lights' layers", l->layers.count, e->layer_count, e->layer_count + 1);
+    return l;
+}
+
 static PyObject *trace_cache(PyObject *self, PyObject *args) {
-    PyObject *cache, *lights, *total, *layers, *room;
+    PyObject *cache, *exitance, *lights, *total, *layers, *room;
     lm_gather_settings s;
     int begin, end;
-    if (!PyArg_ParseTuple(args, "OOO&OOOii", &cache, &lights, read_gather_settings, &s, &total,
-                          &layers, &room, &begin, &end))
+    if (!PyArg_ParseTuple(args, "OOOO&OOOii", &cache, &exitance, &lights, read_gather_settings, &s,
+                          &total, &layers, &room, &begin, &end))
         return NULL;
     lm_cache *c = handle_data(cache, "cache");
-    const lm_lights *l = c ? lights_for(c->texels, lights) : NULL;
-    if (!l)
+    const lm_exitance *e = handle_data(exitance, "exitance");
+    const lm_lights *l = lights_like(e, lights);
+    if (!c || !l)
         return NULL;
+    check_same(c->texels, e->texels);
     lm_cache_light whole = cache_light(total, c, 1),
                    parts = cache_light(layers, c, l->layers.count);
     float *rooms = ARRAY(room, FLOAT32, WRITTEN, c->count);
     check_blocks(begin, end, c->count);
     if (PyErr_Occurred())
         return NULL;
-    WITHOUT_GIL(lm_cache_trace(c, l, &s, &whole, &parts, begin, end, rooms));
+    WITHOUT_GIL(lm_cache_trace(c, e, l, &s, &whole, &parts, begin, end, rooms));
     Py_RETURN_NONE;
 }
 
@@ -223,7 +231,7 @@ static PyObject *set_exitance(PyObject *self, PyObject *args) {
     if (!e)
         return NULL;
     const lm_term *a = ARRAY(first, FLOAT32, READ, e->texels->count, 4);
-    const lm_term *b = ARRAY(second, FLOAT32, READ, e->texels->count, 4);
+    const lm_term *b = ARRAY(second, FLOAT32, OR_NONE, e->texels->count, 4);
     check_blocks(begin, end, e->texels->count);
     if (PyErr_Occurred())
         return NULL;
@@ -242,11 +250,11 @@ static PyObject *set_exitance_layers(PyObject *self, PyObject *args) {
         return NULL;
     int32_t count = e->texels->count, cell_count = extent(shares, 0);
     const lm_term *a = layered(direct, READ, count, e->layer_count, 4);
-    const lm_term *b = ARRAY(coarse, FLOAT32, READ, count, 4);
-    const int32_t *cell_of = ARRAY(cells, INT32, READ, count);
-    const vec3 *split = layered(shares, READ, cell_count, e->layer_count, 3);
+    const lm_term *b = ARRAY(coarse, FLOAT32, OR_NONE, count, 4);
+    const int32_t *cell_of = b ? ARRAY(cells, INT32, READ, count) : NULL;
+    const vec3 *split = b ? layered(shares, READ, cell_count, e->layer_count, 3) : NULL;
     check_blocks(begin, end, count);
-    if (!PyErr_Occurred() && begin < end)
+    if (b && !PyErr_Occurred() && begin < end)
         check_indices("cells", cell_of + (size_t)begin * LM_LANES,
                       mini(end * LM_LANES, count) - begin * LM_LANES, 0, cell_count);
     if (PyErr_Occurred())
@@ -266,10 +274,8 @@ static PyObject *bounce(PyObject *self, PyObject *args) {
     if (!e)
         return NULL;
     const lm_texels *tx = e->texels;
-    const lm_lights *l = lights_for(tx, lights);
+    const lm_lights *l = lights_like(e, lights);
     const lm_term *in = ARRAY(coarse, FLOAT32, READ, tx->count, 4);
-    if (l)
-        check_between("the lights' layers", l->layers.count, e->layer_count, e->layer_count + 1);
     lm_outputs first = outputs_for(found, tx, l), second = outputs_for(bounced, tx, l);
     float *third = ARRAY(unoccluded, FLOAT32, WRITTEN, tx->count);
     const int32_t *counts = ray_counts(rays, tx, 1, begin, end);
