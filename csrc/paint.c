@@ -178,8 +178,9 @@ static void paint_row(const lm_painting *job, int y, const owner *owners, const 
         lm_rgba color =
             shade(job, t, coats, (vec2){(float)x + 0.5f, (float)y + 0.5f}, table->linear);
         uint8_t *pixel = row + (size_t)x * job->channels;
+        float dither = job->dithered ? lm_dither(x, y) : 0.5f;
         for (int k = 0; k < 3; k++)
-            pixel[k] = lm_byte(srgb(component(color.rgb, k), table->curve), lm_dither(x, y));
+            pixel[k] = lm_byte(srgb(component(color.rgb, k), table->curve), dither);
         if (job->channels == 4)
             pixel[3] = lm_byte(color.alpha, 0.5f);
         covered += owners[x].distance == 0;

@@ -22,6 +22,7 @@ typedef struct {
     const vec3 *light;        /* light_side x light_side */
     int32_t light_side, side; /* `side` is the picture's */
     int32_t channels;         /* 3, or 4 with alpha */
+    int dithered;             /* against banding, at the cost of a larger file */
     uint8_t *pixels;          /* side x side x channels */
     int32_t *counts;          /* side x 2: each row's pixels on triangles, and those clipped */
 } lm_painting;

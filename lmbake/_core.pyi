@@ -300,6 +300,7 @@ def painting(
     textures: tuple[tuple[Any, ...], ...],
     sharp: _Bytes,
     light: _Floats,
+    dithered: bool,
     pixels: _Bytes,
     counts: _Ints,
     /,

@@ -105,14 +105,12 @@ def jpeg(values: Array) -> bytes:
     return _saved(values, "JPEG", quality=96, subsampling=0)
 
 
-def webp(values: Array, srgb: bool) -> bytes:
-    """A file of RGB or RGBA bytes. Only colour, which is `srgb`, is lossy.
+def webp(values: Array) -> bytes:
+    """An exact file of RGB or RGBA bytes.
 
-    Lossy WebP halves the chroma, which in a lightmap carries one chart's light into the next.
+    Lossy WebP halves the chroma, which carries one chart's light into the next at any quality.
     """
-    return _saved(
-        values, "WEBP", lossless=not srgb, quality=97 if srgb else 0, method=1, exact=True
-    )
+    return _saved(values, "WEBP", lossless=True, quality=0, method=0, exact=True)
 
 
 def ktx2(values: Array, srgb: bool, threads: int) -> bytes:

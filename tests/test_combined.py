@@ -60,7 +60,10 @@ def test_it_shows_colour_times_light_plus_emission(combined, gltf_errors, encodi
         albedo = bilinear(to_linear(RAMP / 255), (points[:, ::2] + 2) / 4) * paint.color
         expected = albedo * (0.8 + points / 10) * light + paint.emission
         assert_allclose(
-            colours[:, :3], expected, rtol=0.02 if encoding == "png" else 0.04, atol=STEP / 2
+            colours[:, :3],
+            expected,
+            rtol=0.02 if encoding in ("png", "webp") else 0.04,
+            atol=STEP / 2,
         )
         assert not {"MOZ_lightmap", "KHR_lights_punctual"} & {*file.json["extensionsUsed"]}
         assert not gltf_errors(file.path)

@@ -140,3 +140,10 @@ def test_the_report_is_one_page_in_which_names_stay_text(tmp_path):
     assert re.search("<li>Inside out.*&lt;script&gt;", page)
     assert set(re.findall(r'(?:src|href)="(\w+)', page)) == {"data"}
     assert "<td>Triangles</td><td>14</td><td>50,000</td>" in page
+
+
+def test_view_says_why_it_cannot(tmp_path, capsys):
+    assert main(["view", str(tmp_path / "absent.glb"), "--no-browser", "--port", "0"]) == 1
+    assert "no such file" in capsys.readouterr().err
+    with pytest.raises(SystemExit, match="2"):
+        main(["view", "any.glb", "--port", "70000"])

@@ -215,3 +215,10 @@ def test_gpu_instances_become_nodes(baked, tmp_path, gltf_errors):
         file.irradiance([(-1, 1, 0), (1.4, -1, 0), (-1, 0, 0)])[:, 0], [1, 0, 0], atol=0.01
     )
     assert not gltf_errors(file.path)
+
+
+@pytest.mark.parametrize("option", ["directional", "bump"])
+def test_a_normal_map_stays_lit_only_with_directional_maps(baked, option):
+    bumps = Material(normal_texture=Texture(np.full((2, 2, 3), (150, 128, 250), np.uint8)))
+    file = baked([floor(material=bumps), floor(x=5)], sun(), size=32, **{option: True})
+    assert [surface.unlit for surface in file.surfaces] == [option == "bump", True]

@@ -79,6 +79,21 @@ def test_conformance_files_bake_and_keep_everything(baked, gltf_errors, path):
         assert len(again.json[key]) == len(file.json[key])
 
 
+@pytest.mark.slow
+@pytest.mark.unsanitised
+@pytest.mark.parametrize("target", ["mx", "needle", "combined"])
+@models("conformance")
+def test_conformance_files_suit_every_target(baked, gltf_errors, path, target):
+    options = {"size": 128, "rays": 1, "bounces": 0, "target": target, "texture_size": 256}
+    file = baked(path, **options)
+    again = baked(file.path, **options)
+    assert not gltf_errors(file.path)
+    assert not gltf_errors(again.path)
+    assert again.result.lightmap.mean() == pytest.approx(file.result.lightmap.mean(), rel=0.01)
+    for key in ("images", "materials", "nodes", "meshes"):
+        assert len(again.json[key]) == len(file.json[key])
+
+
 @models("conformance-special")
 def test_files_with_nothing_to_bake_say_why(path):
     reason = {"empty": "no triangles"}.get(path.parent.name, path.parent.name)

@@ -249,3 +249,19 @@ def test_needles_own_renderer_and_sky_stay_and_its_lightmap_goes(baked, tmp_path
     assert entries[1] in file.json["extensions"]["NEEDLE_lightmaps"]["textures"]
     assert len(file.json["images"]) == 3
     assert not gltf_errors(file.path)
+
+
+@pytest.mark.parametrize("target", READS)
+def test_probes_and_vertex_light_go_with_every_target(baked, tmp_path, gltf_errors, target):
+    gltf = tiles()
+    gltf.place(floor(3, -1), 0)
+    options = {"size": 32, "target": target, "probes": True, "vertex_lit": "tile", "bounces": 0}
+    file = baked(gltf.write(tmp_path / "in.gltf"), **options)
+    assert "LMBAKE_probe_grid" in file.json["extensionsUsed"]
+    reds = [
+        file.accessor(s.primitive["attributes"]["COLOR_0"])[:, 0].mean() for s in file.named("tile")
+    ]
+    assert reds[0] == pytest.approx(reds[2])
+    assert reds[1] < 0.01 * reds[0]
+    assert counts(baked(file.path, **options)) == counts(file)
+    assert not gltf_errors(file.path)

@@ -85,8 +85,9 @@ static void release_painting(void *data) {
 
 static PyObject *painting(PyObject *self, PyObject *args) {
     PyObject *places, *tints, *glows, *uvs, *coats, *textures, *sharp, *light, *pixels, *counts;
-    if (!PyArg_ParseTuple(args, "OOOOOO!OOOO", &places, &tints, &glows, &uvs, &coats, &PyTuple_Type,
-                          &textures, &sharp, &light, &pixels, &counts))
+    int dithered;
+    if (!PyArg_ParseTuple(args, "OOOOOO!OOpOO", &places, &tints, &glows, &uvs, &coats,
+                          &PyTuple_Type, &textures, &sharp, &light, &dithered, &pixels, &counts))
         return NULL;
     lm_painting *p;
     PyObject *handle = new_handle("painting", sizeof *p, release_painting, args, (void **)&p);
@@ -99,6 +100,7 @@ static PyObject *painting(PyObject *self, PyObject *args) {
     for (Py_ssize_t i = 0; p->textures && i < texture_count && !PyErr_Occurred(); i++)
         read_texture(PyTuple_GetItem(textures, i), &p->textures[i]);
     int32_t count = p->triangle_count = extent(places, 0);
+    p->dithered = dithered;
     p->light_side = extent(light, 0);
     p->side = extent(pixels, 0);
     p->channels = extent(pixels, 2);

@@ -88,7 +88,9 @@ def write(baked: Baked, settings: Settings, workers: Workers, remarks: Remarks) 
         edges = EDGE_DETAIL * len(light) * painting.has_edges(surfaces)
         side = _side(max(wanted, edges), len(light), settings)
         shortest = min(shortest, side / max(wanted, 1))
-        pixels, counted = painting.paint(document, surfaces, light, side, workers)
+        pixels, counted = painting.paint(
+            document, surfaces, light, side, encoding == "png", workers
+        )
         counts += counted
         form = "png" if encoding == "jpeg" and pixels.shape[2] == 4 else encoding
         files.append([workers.call(textures.file_of, pixels, form, workers.threads, True)])

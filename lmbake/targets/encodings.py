@@ -119,7 +119,9 @@ def _for_needle(atlas: Array, encoding: str, threads: int) -> Plan:
         )
     if encoding != "rgbm":
         wanted = 255 * images.to_srgb(math.pi * scale_of(atlas)) / NEEDLE_RANGE
-        alpha = min(math.ceil(wanted), 255)
+        alpha = math.ceil(wanted)
+        # UASTC has no code for a quarter of the bytes, and one step of alpha is 4% of the light.
+        alpha = min(alpha + (encoding == "ktx2") * {0: 1, 3: 2}.get(alpha % 4, 0), 255)
     top = NEEDLE_RANGE * alpha / 255
 
     def file() -> bytes:

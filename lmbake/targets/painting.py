@@ -135,7 +135,12 @@ def _mipmaps(
 
 
 def paint(
-    document: Document, surfaces: Sequence[Surface], light: Array, side: int, workers: Workers
+    document: Document,
+    surfaces: Sequence[Surface],
+    light: Array,
+    side: int,
+    dithered: bool,
+    workers: Workers,
 ) -> tuple[Array, Array]:
     """An sRGB picture, with alpha if a material needs it; and its pixels in use and clipped."""
     places = np.concatenate([surface.uv for surface in surfaces]).clip(-1, 2) * np.float32(side)
@@ -164,6 +169,8 @@ def paint(
 
     has_alpha = any(surface.material.alpha_mode != "opaque" for surface in surfaces)
     pixels, counts = np.zeros((side, side, 3 + has_alpha), np.uint8), np.zeros((side, 2), np.int32)
-    job = _core.painting(places, tints, glows, uvs, coats, textures, sharp, light, pixels, counts)
+    job = _core.painting(
+        places, tints, glows, uvs, coats, textures, sharp, light, dithered, pixels, counts
+    )
     workers.run(_core.paint, side, job, step=64)
     return pixels, counts.sum(0, dtype=np.int64)

@@ -18,7 +18,7 @@ def file_of(values: Array, encoding: str, threads: int, srgb: bool = False) -> b
     if encoding == "ktx2":
         return images.ktx2(values, srgb, threads)
     if encoding == "webp":
-        return images.webp(values, srgb)
+        return images.webp(values)
     return images.jpeg(values) if encoding == "jpeg" else images.png(values, threads)
 
 
