@@ -87,3 +87,14 @@ def distinct(numbers: Array) -> Array:
     """The different whole numbers, in order. np.unique would import all of numpy.ma to do that."""
     numbers = np.sort(numbers)
     return numbers[np.diff(numbers, prepend=numbers[:1] - 1) > 0]
+
+
+def to_linear(srgb: Any, dtype: type = float) -> Array:
+    """Linear values of sRGB ones from 0 up."""
+    srgb = np.asarray(srgb, dtype)
+    return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+
+
+def to_srgb(linear: Any) -> Array:
+    """sRGB values of linear ones from 0 up."""
+    return np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from . import _core, files
-from .arrays import Array
+from .arrays import Array, to_linear
 from .errors import MAX_IMAGE_SIDE, MAX_VALUE, BakeError, check_limit
 
 RADIANCE = "image/vnd.radiance"
@@ -140,17 +140,6 @@ def media_type(data: bytes | memoryview) -> str | None:
     """What kind of image the bytes are, if any."""
     head = bytes(data[:16])
     return next((kind for kind, sign in _SIGNATURES.items() if re.match(sign, head, re.S)), None)
-
-
-def to_linear(srgb: Any, dtype: type = float) -> Array:
-    """Linear values of sRGB ones from 0 up."""
-    srgb = np.asarray(srgb, dtype)
-    return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
-
-
-def to_srgb(linear: Any) -> Array:
-    """sRGB values of linear ones from 0 up."""
-    return np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)
 
 
 def _opened(data: bytes) -> Any:

@@ -222,3 +222,15 @@ def test_a_normal_map_stays_lit_only_with_directional_maps(baked, option):
     bumps = Material(normal_texture=Texture(np.full((2, 2, 3), (150, 128, 250), np.uint8)))
     file = baked([floor(material=bumps), floor(x=5)], sun(), size=32, **{option: True})
     assert [surface.unlit for surface in file.surfaces] == [option == "bump", True]
+
+
+def test_a_normal_map_made_in_python_is_written(baked, gltf_errors):
+    quad, pixels = floor().mesh, np.full((2, 2, 3), (150, 128, 250), np.uint8)
+    paint = Material(normal_texture=Texture(pixels), normal_scale=0.5)
+    frame = {"normals": [(0, 1, 0)] * 4, "tangents": [(0, 0, 2, -1)] * 4, "normal_uv": 3 * quad.uv}
+    file = baked([lmbake.Mesh(quad.positions, quad.triangles, paint, **frame)], sun(), size=16)
+    read = lmbake.load(file.path).objects[0].mesh
+    assert (read.materials[0].normal_scale, read.normal_uv.max()) == (0.5, 3)
+    assert_array_equal(read.materials[0].normal_texture.pixels[..., :3], pixels)
+    assert_array_equal(read.tangents, [(0, 0, 1, -1)] * 4)
+    assert not gltf_errors(file.path)

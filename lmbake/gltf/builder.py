@@ -44,12 +44,15 @@ class _Builder:
             self.textures[texture] = self.document.add("textures", made)
         return {key: {"index": self.textures[texture]}} if texture else {}
 
-    def material(self, m: Material, emission_set: int) -> int:
+    def material(self, m: Material, uv_sets: dict[str, int]) -> int:
         if m not in self.materials:
             made = material_json(m) | self.texture("emissiveTexture", m.emission_texture)
             made["pbrMetallicRoughness"] |= self.texture("baseColorTexture", m.texture)
-            if m.emission_texture and emission_set:
-                made["emissiveTexture"]["texCoord"] = emission_set
+            made |= self.texture("normalTexture", m.normal_texture)
+            if m.normal_texture:
+                made["normalTexture"]["scale"] = m.normal_scale
+            for key in uv_sets.keys() & made.keys():
+                made[key]["texCoord"] = uv_sets[key]
             if m.transmission:
                 passes = self.texture("transmissionTexture", m.transmission_texture)
                 made["extensions"]["KHR_materials_transmission"] |= passes
@@ -64,14 +67,23 @@ class _Builder:
         normals = (
             unit(mesh.normals) if mesh.normals is not None and mesh.normals.any(1).all() else None
         )
-        textured = any(
+        bumpy = any(m.normal_texture for m in mesh.materials)
+        textured = bumpy or any(
             m.texture or m.emission_texture or m.transmission_texture for m in mesh.materials
         )
         blank = np.zeros((len(mesh.positions), 2), np.float32)
-        sets = [mesh.uv, mesh.lightmap_uv, mesh.emission_uv]
+        sets, uv_sets = [mesh.uv, mesh.lightmap_uv], {}
+        own = {"emissiveTexture": mesh.emission_uv, "normalTexture": mesh.normal_uv if bumpy else None}
+        for key, uv in own.items():
+            if uv is not None:
+                uv_sets[key] = len(sets)
+                sets.append(uv)
         while sets and sets[-1] is None and not (textured and len(sets) == 1):
             sets.pop()
         given = {"POSITION": mesh.positions, "NORMAL": normals}
+        if normals is not None and mesh.tangents is not None and mesh.tangents[:, :3].any(1).all():
+            sides = np.copysign(np.float32(1), mesh.tangents[:, 3:])
+            given["TANGENT"] = np.hstack([unit(mesh.tangents[:, :3]), sides])
         given["COLOR_0"] = None if mesh.colors is None else mesh.colors.clip(0, 1)
         given |= {f"TEXCOORD_{i}": blank if uv is None else uv for i, uv in enumerate(sets)}
         attributes = {
@@ -84,7 +96,7 @@ class _Builder:
                 "attributes": dict(attributes),
                 "indices": self.document.add_indices(mesh.triangles[rows]),
                 "material": self.material(
-                    mesh.materials[mesh.material_ids[rows[0]]], 2 * (len(sets) > 2)
+                    mesh.materials[mesh.material_ids[rows[0]]], uv_sets
                 ),
             }
             for rows in groups
