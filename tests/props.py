@@ -179,7 +179,9 @@ def tiles():
     places = {"TRANSLATION": gltf.accessor([(x, 0, 0) for x in (-2, 0, 2)])}
     instancing = {"EXT_mesh_gpu_instancing": {"attributes": places}}
     gltf.place(floor(0.5, name="tile"), gltf.material(), extensions=instancing)
-    gltf.place(floor(0.9, 1, name="roof"), 0, extras={"lmbake_role": "shadow"})
+    gltf.place(
+        floor(0.9, 1, name="roof"), gltf.material((0, 0, 0)), extras={"lmbake_role": "shadow"}
+    )
     gltf.light({"type": "directional"})
     return gltf
 

@@ -82,7 +82,7 @@ def test_maps_are_written(result, tmp_path):
         atol=1e-6,
     )
     shown = np.asarray(Image.open(tmp_path / "maps/lightmap.png")) / 255
-    assert_allclose(lmbake.images.to_linear(shown), result.lightmap[0], atol=0.01)
+    assert_allclose(lmbake.arrays.to_linear(shown), result.lightmap[0], atol=0.01)
 
 
 def test_progress_names_each_stage(scene):

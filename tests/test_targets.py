@@ -261,6 +261,6 @@ def test_probes_and_vertex_light_go_with_every_target(baked, tmp_path, gltf_erro
     reds = [
         file.accessor(s.primitive["attributes"]["COLOR_0"])[:, 0].mean() for s in file.named("tile")
     ]
-    assert_allclose(reds, [0.8 / np.pi, 0, 0.8 / np.pi], atol=0.015)
+    assert_allclose(reds, [0.8 / np.pi, 0, 0.8 / np.pi], atol=0.003)
     assert counts(baked(file.path, **options)) == counts(file)
     assert not gltf_errors(file.path)

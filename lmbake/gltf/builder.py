@@ -73,7 +73,10 @@ class _Builder:
         )
         blank = np.zeros((len(mesh.positions), 2), np.float32)
         sets, uv_sets = [mesh.uv, mesh.lightmap_uv], {}
-        own = {"emissiveTexture": mesh.emission_uv, "normalTexture": mesh.normal_uv if bumpy else None}
+        own = {
+            "emissiveTexture": mesh.emission_uv,
+            "normalTexture": mesh.normal_uv if bumpy else None,
+        }
         for key, uv in own.items():
             if uv is not None:
                 uv_sets[key] = len(sets)
@@ -95,9 +98,7 @@ class _Builder:
             {
                 "attributes": dict(attributes),
                 "indices": self.document.add_indices(mesh.triangles[rows]),
-                "material": self.material(
-                    mesh.materials[mesh.material_ids[rows[0]]], uv_sets
-                ),
+                "material": self.material(mesh.materials[mesh.material_ids[rows[0]]], uv_sets),
             }
             for rows in groups
         ]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import images, panoramas
-from ..arrays import Array, unit
+from ..arrays import Array, to_linear, unit
 from ..errors import BakeError
 from ..lamps import AreaLight, Lamp, PointLight, SpotLight, Sun
 from ..lighting import DAYLIGHT_SKY
@@ -37,7 +37,7 @@ def _color(component: Json, key: str) -> Array:
     if not match:
         raise BakeError(f"the colour {value!r} of a Hubs light is not of the form #rrggbb")
     digits = match[1] if len(match[1]) == 6 else "".join(2 * digit for digit in match[1])
-    return images.to_linear(np.frombuffer(bytes.fromhex(digits), np.uint8) / 255)
+    return to_linear(np.frombuffer(bytes.fromhex(digits), np.uint8) / 255)
 
 
 def _lamp(kind: type[Lamp], node: Node, axis: float, extras: Json, **given: Any) -> Lamp:

@@ -9,7 +9,8 @@ import numpy as np
 import traitlets
 from PIL import ImageColor
 
-from .. import curves, images, values
+from .. import curves, values
+from ..arrays import to_linear
 from ..options import OPTIONS
 from ..result import Result
 from .panes import CurveEditor
@@ -27,7 +28,7 @@ SLIDERS = {
 MOST_LAYER_STRENGTH = 4
 
 _LINE_STEPS = np.linspace(0, 1, 65)
-_LEVELS = images.to_linear(np.arange(256) / 255)
+_LEVELS = to_linear(np.arange(256) / 255)
 
 
 def _slider(label: str, value: float, low: float, high: float, tooltip: str) -> Any:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import images, panoramas
-from ..arrays import Array, unit
+from ..arrays import Array, to_linear, unit
 from ..lamps import frame
 from ..preview import Camera
 from ..result import Result
@@ -104,7 +104,7 @@ class Crop:
         pixels = cropped(getattr(result, self.map))
         if self.map == "noise":
             light = cropped(result.lightmap).mean(-1, keepdims=True)
-            pixels = images.to_linear((pixels / (WHITE_NOISE * light + 1e-9)).clip(0, 1))
+            pixels = to_linear((pixels / (WHITE_NOISE * light + 1e-9)).clip(0, 1))
         elif self.map != "ao":
             pixels = toned(pixels)
         return images.encode(np.broadcast_to(pixels, (*pixels.shape[:2], 3)), images.Format.PNG)

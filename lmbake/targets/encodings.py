@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import images
-from ..arrays import Array
+from ..arrays import Array, to_linear, to_srgb
 from ..errors import BakeError
 from ..gltf.document import Document
 from ..gltf.schema import RGBM
@@ -114,11 +114,9 @@ def _for_mx(atlas: Array, encoding: str, threads: int) -> Plan:
 def _for_needle(atlas: Array, encoding: str, threads: int) -> Plan:
     alpha = 255
     if encoding == "exr":
-        return Plan(
-            [lambda: images.exr(images.to_srgb(math.pi * atlas[::-1]) / NEEDLE_RANGE)], 1, np.inf
-        )
+        return Plan([lambda: images.exr(to_srgb(math.pi * atlas[::-1]) / NEEDLE_RANGE)], 1, np.inf)
     if encoding != "rgbm":
-        wanted = 255 * images.to_srgb(math.pi * scale_of(atlas)) / NEEDLE_RANGE
+        wanted = 255 * to_srgb(math.pi * scale_of(atlas)) / NEEDLE_RANGE
         alpha = math.ceil(wanted)
         # UASTC has no code for a quarter of the bytes, and one step of alpha is 4% of the light.
         alpha = min(alpha + (encoding == "ktx2") * {0: 1, 3: 2}.get(alpha % 4, 0), 255)
@@ -129,7 +127,7 @@ def _for_needle(atlas: Array, encoding: str, threads: int) -> Plan:
         spare = (0, 0), (0, 0), (0, 4 - values.shape[2])
         return textures.file_of(np.pad(values, spare, constant_values=alpha), encoding, threads)
 
-    return Plan([file], 1, float(images.to_linear(top)) / math.pi)
+    return Plan([file], 1, float(to_linear(top)) / math.pi)
 
 
 def plan(atlas: Array, target: str, encoding: str, threads: int = 1) -> Plan:
@@ -143,7 +141,7 @@ def plan(atlas: Array, target: str, encoding: str, threads: int = 1) -> Plan:
 def decoded(target: str, rgb: Array, alpha: Array) -> Array:
     """The irradiance / pi that a target reads from texels, at an intensity of 1."""
     if target == "needle":
-        return images.to_linear(NEEDLE_RANGE * alpha * rgb, np.float32) / np.float32(math.pi)
+        return to_linear(NEEDLE_RANGE * alpha * rgb, np.float32) / np.float32(math.pi)
     return rgb * (MX_RANGE * alpha**MX_POWER) if target == "mx" else rgb
 
 
