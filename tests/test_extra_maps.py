@@ -64,6 +64,8 @@ def assert_holds(path, result, tolerance):
     assert len(found["atlases"]) == 2
     for name, layer in layers.items():
         assert error(layer, result.layers[name]) < tolerance
+    means = [layer.mean((0, 1, 2)) for layer in result.layers.values()]
+    np.testing.assert_allclose([each["mean"] for each in found["layers"]], means, tolerance)
     assert error(directional, result.directional) < tolerance
 
 

@@ -10,6 +10,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from threading import Thread
 
+import changing
 import numpy as np
 import pytest
 import yard
@@ -277,3 +278,43 @@ def test_orbiting_and_walking(view, tmp_path):
         viewer.page.keyboard.up("w")
         step = viewer.position() - (0, 1.6, 0)
         assert step / np.linalg.norm(step) == pytest.approx(ahead, abs=1e-6)
+
+
+@in_browser
+def test_layers_and_moving_objects_have_controls(view, tmp_path):
+    gltf, path = changing.court({"ball": (2.5, 0.3, 1.5)}), tmp_path / "court.glb"
+    gltf.animate(len(gltf.json["nodes"]) - 1)
+    options = {"size": 32, "sky": (0.5,) * 3, "layers": {"day": "sky"}, "volume": "ball"}
+    result = lmbake.bake(lmbake.load(gltf.write(tmp_path / "court.gltf")), **options)
+    result.save(path)
+    with view(path) as viewer:
+        page, right = viewer.page, yard.X > 3.5
+        place = "stage.model.root.getObjectByName('ball').position.toArray()"
+        viewer.look_down()
+        day = viewer.picture()
+        page.get_by_label("day on").dispatch_event("click")
+        assert viewer.picture()[right].max() < 0.05 * day[right].min()
+        assert error(viewer.picture("Hubs desktop"), day, right) < 0.04
+        page.get_by_label("day on").dispatch_event("click")
+        page.get_by_label("day", exact=True).fill("0.5")
+        page.get_by_label("day tint").fill("#ffffbc")
+        assert error(viewer.picture("Final"), day * (0.5, 0.5, 0.25), right) < 0.04
+
+        camera = viewer.position()
+        page.mouse.move(80, 48)
+        page.mouse.down()
+        page.mouse.move(112, 64, steps=2)
+        page.mouse.up()
+        assert viewer.stage(place) == pytest.approx([3.5, 0.3, 2], abs=0.01)
+        assert (viewer.position() == camera).all()
+        page.get_by_label("Test ball").dispatch_event("click")
+        picture = viewer.picture()
+        assert picture[64, 112, 0] > 3 * picture[64, 112, 1]
+        assert picture[48, 64, 1] == pytest.approx(0.25, rel=0.1)
+        page.get_by_label("Animate").dispatch_event("click")
+        viewer.picture(stops=0.1)
+        assert viewer.stage(place)[0] == 0
+
+        result.save(path, flat=True)
+        page.get_by_label("day on").wait_for(state="detached")
+        assert page.get_by_label("Test ball").count() == 1

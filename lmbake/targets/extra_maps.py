@@ -39,6 +39,14 @@ class ExtraMaps:
     #: For each atlas its three maps, one below the other; or nothing.
     directional: Sequence[Array]
 
+    @property
+    def means(self) -> dict[str, list[float]]:
+        """Each layer's mean RGB over the atlases."""
+        return {
+            name: np.mean([atlas.mean((0, 1), float) for atlas in atlases], axis=0).tolist()
+            for name, atlases in self.layers.items()
+        }
+
 
 def _layers(result: Result) -> dict[str, list[Array]]:
     layers, settings = result.layers, result.settings
@@ -122,6 +130,7 @@ def describe(
     colors: Mapping[str, Sequence[float]],
     layers: Mapping[str, Sequence[Stored]],
     directional: Sequence[Stored],
+    means: Mapping[str, Sequence[float]] | None = None,
 ) -> None:
     """Write the extension for textures that the document has. Each list has one for each atlas."""
 
@@ -131,6 +140,9 @@ def describe(
     made: Json = {"version": VERSION, "atlases": [{"lightmap": {"index": i}} for i in lightmaps]}
     if colors:
         made["layers"] = [{"name": name, "color": list(color)} for name, color in colors.items()]
+    if means:
+        for layer in made["layers"]:
+            layer["mean"] = list(means[layer["name"]])
     for number, atlas in enumerate(made["atlases"]):
         if colors:
             atlas["layers"] = [link(layers[name][number]) for name in colors]
@@ -163,4 +175,5 @@ def write(
     count = len(lightmaps)
     stored = add("light layers", [atlas for name in maps.colors for atlas in maps.layers[name]])
     layers = {name: stored[i * count : (i + 1) * count] for i, name in enumerate(maps.colors)}
-    describe(document, lightmaps, maps.colors, layers, add("directional maps", maps.directional))
+    directional = add("directional maps", maps.directional)
+    describe(document, lightmaps, maps.colors, layers, directional, maps.means)

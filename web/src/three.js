@@ -16,9 +16,13 @@ import {
   rgbeSource,
 } from "./lightmaps.js";
 import { decodeRgbe } from "./rgbe.js";
+import { addDirectional } from "./three/directional.js";
+import { extraMaps } from "./three/extra-maps.js";
 import { INSTANCED, setLightmap } from "./three/materials.js";
 import { setPatch } from "./three/patches.js";
 
+export { lightLayers } from "./three/layers.js";
+export { movingLight } from "./three/moving.js";
 export { panoramas } from "./three/panoramas.js";
 export { setPatch };
 
@@ -75,6 +79,10 @@ class LightmapPlugin {
   loadNode(index) {
     const lightmap = nodeLightmap(this.parser.json, this.parser.json.nodes[index]);
     return lightmap ? this.#loadNode(index, lightmap) : null;
+  }
+
+  afterRoot(gltf) {
+    return extraMaps(gltf)?.layers ? null : addDirectional(gltf);
   }
 
   async #texture({ texture: index }) {

@@ -1,5 +1,7 @@
 // Connects the panel to the stage, and loads the scene whenever its file changes.
 
+import { addChanges } from "./changes.js";
+import { allowDragging } from "./dragging.js";
 import { loadModel } from "./model.js";
 import { MODES, Navigation } from "./navigation.js";
 import { addChoice, addSlider, say, setTitle } from "./panel.js";
@@ -16,6 +18,8 @@ addSlider("Exposure", { min: -8, max: 8, step: 0.1, value: 0 }, (stops) =>
   stage.setExposure(stops),
 );
 addChoice("Move", MODES, (mode) => navigation.setMode(mode));
+addChanges(stage);
+allowDragging(stage);
 
 async function load() {
   const response = await fetch("/scene.glb");

@@ -1,7 +1,7 @@
 // A loaded file, with all that the stage and the views need to know of it.
 
-import { lightmaps, panoramas } from "lmbake/three";
-import { Color, HemisphereLight, Vector3 } from "three";
+import { lightLayers, lightmaps, movingLight, panoramas } from "lmbake/three";
+import { Color, HemisphereLight, Mesh, MeshStandardMaterial, SphereGeometry, Vector3 } from "three";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 import { KTX2Loader } from "three/addons/loaders/KTX2Loader.js";
 import { boundsOf, focusOf } from "./bounds.js";
@@ -22,7 +22,9 @@ export class Model {
   /** The meshes that are shown. */
   meshes = [];
 
-  constructor(gltf, { environment, background }) {
+  constructor(gltf, { environment, background, layers, moving }) {
+    this.layers = layers;
+    this.moving = moving;
     this.gltf = gltf;
     this.parser = gltf.parser;
     this.root = gltf.scene;
@@ -47,10 +49,21 @@ export class Model {
     this.size = this.bounds.getSize(new Vector3()).length() || 1;
     this.reach = 2 * boundsOf(this.meshes).getSize(new Vector3()).length();
     this.facts = describe(this.meshes);
+    if (moving) this.#addBall();
+  }
+
+  /** A white ball, at first hidden, that shows what the probes give an avatar. */
+  #addBall() {
+    this.ball = new Mesh(new SphereGeometry(1, 48, 24), new MeshStandardMaterial());
+    this.ball.scale.setScalar(Math.min(this.size / 20, 0.4));
+    this.ball.visible = false;
+    this.root.add(this.ball);
+    this.moving.add(this.ball);
+    this.materials.set(this.ball, this.ball.material);
   }
 
   dispose() {
-    const parts = [this.environment, this.background];
+    const parts = [this.environment, this.background, this.layers, this.moving];
     for (const [mesh, material] of this.materials) {
       parts.push(mesh, mesh.geometry, ...Object.values(material));
     }
@@ -64,7 +77,9 @@ export async function loadModel(glb, renderer) {
   try {
     const gltf = await new GLTFLoader().register(lightmaps).setKTX2Loader(ktx2).parseAsync(glb, "");
     if (!gltf.scene) throw new Error("The file has no scene.");
-    return new Model(gltf, await panoramas(gltf, renderer));
+    const layers = await lightLayers(gltf, renderer);
+    const moving = await movingLight(gltf, layers);
+    return new Model(gltf, { ...(await panoramas(gltf, renderer)), layers, moving });
   } finally {
     ktx2.dispose();
   }

@@ -44,6 +44,37 @@ export function addSlider(label, range, set) {
   return addRow(label, input, output);
 }
 
+export function addSwitch(label, set) {
+  const input = element("input", { type: "checkbox" });
+  input.addEventListener("input", () => set(input.checked));
+  return addRow(label, input);
+}
+
+/** A light's switch, strength and sRGB tint. `set` is called only when the user changes one. */
+export function addDimmer(label, { strength, tint }, set) {
+  const range = { type: "range", min: 0, max: Math.max(2, 2 * strength), step: "any" };
+  const slider = element("input", { ...range, value: strength || 1 });
+  const on = element("input", {
+    type: "checkbox",
+    checked: strength > 0,
+    ariaLabel: `${label} on`,
+  });
+  const color = element("input", { type: "color", value: tint, ariaLabel: `${label} tint` });
+  const output = element("output");
+  const row = addRow(label, slider, output);
+  slider.before(on);
+  output.after(color);
+  follow(slider, () => {
+    output.value = slider.valueAsNumber.toFixed(2);
+  });
+  row.addEventListener("input", () => set(on.checked * slider.valueAsNumber, color.value));
+  return row;
+}
+
+export function addNote(text) {
+  return controls.appendChild(element("small", {}, text));
+}
+
 /** Show text in the element with this id. */
 export function say(id, text) {
   document.getElementById(id).textContent = text;

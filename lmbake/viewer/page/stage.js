@@ -1,8 +1,11 @@
 // The canvas: one model in one view. It is drawn only when something has changed.
 
+import { setPatch } from "lmbake/three";
 import { Color, LinearToneMapping, PerspectiveCamera, Scene, WebGLRenderer } from "three";
 
 const BACKDROP = new Color("#202329");
+/** The plug-in's patches that go beyond a flat lightmap. */
+const CHANGING = ["layers", "directional", "volumes", "probe"];
 
 /** Sends "frame" before each frame, with the seconds since the last as `detail`, and "model". */
 export class Stage extends EventTarget {
@@ -45,7 +48,9 @@ export class Stage extends EventTarget {
     this.#variants.clear();
     for (const [mesh, material] of this.model?.materials ?? []) {
       if (!this.#variants.has(material)) {
-        this.#variants.set(material, view.material(material, this.model));
+        const variant = view.material(material, this.model);
+        for (const name of view.flat ? CHANGING : []) setPatch(variant, name, null);
+        this.#variants.set(material, variant);
       }
       mesh.material = this.#variants.get(material);
     }
@@ -79,6 +84,8 @@ export class Stage extends EventTarget {
     camera.near = Math.max(model.size / 2000, model.bounds.distanceToPoint(camera.position) / 100);
     camera.far = model.reach + 2 * camera.position.distanceTo(model.centre);
     camera.updateProjectionMatrix();
+    model.moving?.update();
+    this.scene.environmentIntensity = this.#view.flat ? 1 : (model.layers?.brightness ?? 1);
     renderer.render(this.scene, camera);
   }
 }

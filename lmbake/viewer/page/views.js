@@ -8,6 +8,7 @@ import { desktopMaterial, mobileMaterial, toneOf } from "./hubs.js";
  * @property {string} hint
  * @property {(material: import("three").Material, model: object) => import("three").Material} material
  *   Makes a new material from one of the model's.
+ * @property {boolean} [flat] Whether it ignores layers, directional maps, probes and volumes.
  * @property {(model: object) => {mapping: number, exposure: number}} [tone]
  */
 
@@ -21,6 +22,15 @@ function patched(baked, other) {
 }
 
 const NOT_BAKED = { output: "outgoingLight = vec3( 0.1, 0.03, 0.16 );" };
+
+const LIGHT = {
+  output: `
+    #if defined( USE_LIGHTMAP ) || defined( USE_BAKED_PROBES )
+      outgoingLight = bakedLight;
+    #else
+      ${NOT_BAKED.output}
+    #endif`,
+};
 
 // Where texels are smaller than pixels, only the squares of 8 by 8 are left.
 const GRID = {
@@ -44,9 +54,14 @@ export const VIEWS = {
     hint: "As three.js shows it with lmbake's plug-in.",
     material: (material) => material.clone(),
   },
+  "Flat lightmap": {
+    hint: "Without layers, directional maps, probes and light volumes.",
+    material: (material) => material.clone(),
+    flat: true,
+  },
   "Light only": {
-    hint: "The lightmap alone. Purple has none.",
-    material: patched({ output: "outgoingLight = bakedLight;" }, NOT_BAKED),
+    hint: "The baked light alone. Purple has none.",
+    material: patched(LIGHT, LIGHT),
   },
   "No lightmap": {
     hint: "Colours under an even white light.",
@@ -59,11 +74,13 @@ export const VIEWS = {
   "Hubs desktop": {
     hint: "High quality. Hubs reads only MOZ_lightmap.",
     material: desktopMaterial,
+    flat: true,
     tone: toneOf,
   },
   "Hubs mobile": {
     hint: "Low quality, as on phones and headsets: no lamps, and lit materials π times brighter.",
     material: mobileMaterial,
+    flat: true,
     tone: toneOf,
   },
 };

@@ -1,4 +1,5 @@
-// Named pieces of GLSL that are added to three.js's built-in materials, in the order given.
+// Named pieces of GLSL that are added to three.js's built-in materials, in the order given
+// but for lmbake's own, which come first.
 
 import { ShaderChunk } from "three";
 
@@ -12,8 +13,12 @@ import { ShaderChunk } from "three";
  * @property {string} [fragmentHead] Declarations.
  * @property {string} [light] Runs on lightmapped materials once `lightMapTexel` is read, and
  *   changes `bakedLight`, the irradiance / π that the surface gets. Lit materials have `normal`.
+ * @property {string} [probe] Runs on lit materials without a lightmap, and sets `bakedLight`.
  * @property {string} [output] Changes `outgoingLight`, before tone mapping.
  */
+
+/** Each of these works on the light that those before it leave. */
+const FIRST = ["lightmap", "layers", "directional", "volumes"];
 
 const patchesOf = new WeakMap();
 const TEXEL = "vec4 lightMapTexel = texture2D( lightMap, vLightMapUv );";
@@ -24,7 +29,7 @@ const ADD_LIGHT = `
   #if defined( STANDARD ) && ! defined( USE_SHEEN )
     reflectedLight.indirectDiffuse += bakedLight * diffuseColor.rgb * ( 1.0 - metalnessFactor );
   #else
-    irradiance += lightMapIrradiance;
+    irradiance += bakedLight * PI;
   #endif`;
 
 function replace(source, old, code) {
@@ -42,21 +47,29 @@ function withCentroid(source, chunk) {
   return replace(source, `#include <${chunk}>`, code);
 }
 
+const MAPS = "#include <lights_fragment_maps>";
+
+/** The chunk for light from maps, but for the environment's diffuse light, which the bake holds. */
+function mapsChunk() {
+  const { lights_fragment_maps: chunk } = ShaderChunk;
+  const specular = replace(chunk, "getIBLIrradiance( geometryNormal )", "vec3( 0.0 )");
+  return replace(specular, "irradiance += lightMapIrradiance;", ADD_LIGHT);
+}
+
 function withBakedLight(source, code) {
-  let maps = replace(
-    ShaderChunk.lights_fragment_maps,
-    "irradiance += lightMapIrradiance;",
-    ADD_LIGHT,
-  );
-  // The lightmap already holds the environment's diffuse light.
-  maps = replace(maps, "getIBLIrradiance( geometryNormal )", "vec3( 0.0 )");
-  const whole = source.replace("#include <lights_fragment_maps>", maps);
+  const whole = source.replace(MAPS, mapsChunk);
   const used = replace(whole, "lightMapTexel.rgb * lightMapIntensity", "bakedLight * PI");
   return after(used, TEXEL, code);
 }
 
+function inOrder(material) {
+  const patches = patchesOf.get(material);
+  const names = new Set([...FIRST, ...patches.keys()]);
+  return [...names].flatMap((name) => patches.get(name) ?? []);
+}
+
 function compile(shader) {
-  const patches = [...patchesOf.get(this).values()];
+  const patches = inOrder(this);
   const code = (stage) => patches.map((patch) => patch[stage] ?? "").join("\n");
   Object.assign(shader.uniforms, ...patches.map((patch) => patch.uniforms));
   const vertex = before(shader.vertexShader, MAIN, code("vertexHead"));
@@ -67,14 +80,14 @@ function compile(shader) {
     fragment = withCentroid(fragment, "uv_pars_fragment");
     const plain = "bakedLight = lightMapTexel.rgb * lightMapIntensity * RECIPROCAL_PI;";
     fragment = withBakedLight(fragment, `${plain}\n${code("light")}`);
+  } else if (code("probe").trim()) {
+    fragment = fragment.replace(MAPS, () => `${code("probe")}\n${ADD_LIGHT}\n${mapsChunk()}`);
   }
   shader.fragmentShader = before(fragment, "#include <opaque_fragment>", code("output"));
 }
 
 function programKey() {
-  return JSON.stringify([...patchesOf.get(this).values()], (key, value) =>
-    key === "uniforms" ? undefined : value,
-  );
+  return JSON.stringify(inOrder(this), (key, value) => (key === "uniforms" ? undefined : value));
 }
 
 function clone() {
