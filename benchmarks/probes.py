@@ -1,4 +1,4 @@
-"""Whether probes and light volumes keep up with a frame, in the room of `lmbake demo`."""
+"""Whether probes and light volumes keep up with a frame, and how near to a bake volumes come."""
 
 from functools import partial
 
@@ -7,7 +7,7 @@ import numpy as np
 import lmbake
 from lmbake import demo
 from lmbake.arrays import sphere_points
-from lmbake.shapes import sphere
+from lmbake.shapes import box, quad, sphere
 
 from .common import REPEATS, fastest, head, row
 
@@ -30,12 +30,38 @@ def moved(place):
     return matrix
 
 
+def error_removed(objects, lamps, sky, ball, place):
+    """The share of the RMS error of leaving the ball out that its volume takes away."""
+    there = lmbake.Object(ball, moved(place), role="shadow")
+    empty, full = (
+        lmbake.bake(lmbake.Scene(objects + more, lamps, sky), size=256, quality="final", progress=False)
+        for more in ([], [there])
+    )
+    left = empty.volume(ball).apply(there.transform).lightmap - full.lightmap
+    return f"{1 - np.linalg.norm(left) / np.linalg.norm(empty.lightmap - full.lightmap):.0%}"
+
+
+def accuracy(ball):
+    floor, inside_out = quad((-1.5, 0, 1.5), (3, 0, 0), (0, 0, -3)), box((-2, 0, -2), (2, 2.5, 2))
+    room = lmbake.Mesh(inside_out.positions, inside_out.triangles[:, ::-1])
+    sun = lmbake.Sun((1, -1, 0.3), 1, intensity=2)
+    bulb = lmbake.PointLight((0.8, 2, 0.3), 0.1, intensity=3)
+    head("A red ball on", "Error removed")
+    for name, *scene in (
+        ("A white floor under the sky", [floor], [], (1, 1, 1)),
+        ("The same in the sun", [floor], [sun], (0.3, 0.3, 0.4)),
+        ("The same under a bulb", [floor], [bulb], (0, 0, 0)),
+        ("The floor of a closed white room, under a bulb", [room], [bulb], (0, 0, 0)),
+    ):
+        row(name, error_removed(*scene, ball, (0, RADIUS, 0)))
+
+
 def main():
     normals = sphere_points(10_000)
     ball = sphere((0, 0, 0), RADIUS, lmbake.Material((0.8, 0.05, 0.05)))
     path = np.linspace((-2, RADIUS, 1.2), (2, RADIUS, 0.9), FRAMES)
     raised = path + np.array([0, 1, 0])
-    head("Task", "Atlas", "Median ms", "Worst ms", "Worst / budget")
+    head("In the room of `lmbake demo`", "Atlas", "Median ms", "Worst ms", "Worst / budget")
     for size in (512, 1024):
         result = lmbake.bake(demo.scene(), size=size, quality="draft", progress=False)
         median, worst, _ = frames(lambda p, r=result: r.probe(p).light(normals), raised)
@@ -47,3 +73,5 @@ def main():
     row("Make the ball's volume", size, 1000 * seconds, "", "")
     seconds, grid = fastest(result.probe_grid, 1)
     row(f"Make a grid of {len(grid.positions):,} probes", size, 1000 * seconds, "", "")
+    print()
+    accuracy(ball)

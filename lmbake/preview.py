@@ -19,6 +19,8 @@ from .world import World
 EYE_HEIGHT = 1.6
 #: Places tried in search of one to stand on.
 CANDIDATES = 96
+#: Directions tried for a camera, and how far it looks down for each step ahead.
+TURNS, DIP = 32, 0.12
 #: Points of a pixel that a picture averages.
 SAMPLES = ((0.125, 0.375), (0.625, 0.125), (0.875, 0.625), (0.375, 0.875))
 #: How sharp a lamp is in an environment map, as the power of a cosine.
@@ -151,25 +153,35 @@ class View:
         order = np.argsort(-scores, kind="stable")
         return eyes[order], fronts.mean(1)[order]
 
+    def _interest(self, places: Array, level: Array) -> Array:
+        """How much there is to see along each level direction: how varied, and how deep."""
+        world, (_, radius) = self.texels.world, self._bounds
+        up, across = np.mgrid[-0.5:0.5:12j, -0.8:0.8:20j].reshape(2, 1, -1, 1)
+        ahead = level[:, None]
+        rays = unit(ahead + across * np.cross(ahead, (0, 1, 0)) + (up - DIP) * np.array([0, 1, 0]))
+        hits, distances = world.cast(self.workers, places[:, None], rays)
+        # A scene may be one object, so materials and the ways that surfaces face count too.
+        facing = (2 * unit(world.area_vectors[hits])).round().astype(int) @ (1, 5, 25)
+        kinds = (world.owners[hits].astype(int) << 32) + (world.material_ids[hits] << 8) + facing
+        variety = (np.diff(np.sort(np.where(hits < 0, -99, kinds))) != 0).sum(1) + 1
+        return variety * np.sqrt(np.minimum(np.abs(distances), radius).mean(1))
+
     def cameras(self) -> list[Camera]:
         """Two views from inside and one from outside; that one first if there is no inside."""
         world, (centre, radius) = self.texels.world, self._bounds
         eyes, enclosed = self._standpoints
-        turns = np.arange(32) * np.pi / 16
+        turns = np.arange(TURNS) * 2 * np.pi / TURNS
         level = np.stack([np.cos(turns), 0 * turns, np.sin(turns)], 1)
-        hits, distances = world.cast(self.workers, eyes[0], level)
-        depths = np.minimum(np.abs(distances), radius)
-        views = np.where(hits >= 0, depths, radius / 4)
-        best = int(np.argmax(sum(np.roll(views, k) for k in range(-3, 4))))
-        cameras = []
-        for ahead in (best, (best + 14) % 32):
-            # Step back, to take in more.
-            eye = (
-                world.centre
-                + eyes[0]
-                - level[ahead] * 0.7 * min(depths[(ahead + 16) % 32], radius / 2)
-            )
-            cameras.append(Camera(eye, eye + level[ahead] - (0, 0.12, 0)))
+        depths = np.minimum(np.abs(world.cast(self.workers, eyes[0], level)[1]), radius / 2)
+        # Step back, to take in more.
+        places = eyes[0] - level * 0.7 * np.roll(depths, TURNS // 2)[:, None]
+        interest = self._interest(places, level)
+        best = int(np.argmax(interest))
+        other = int(np.argmax(np.where(level @ level[best] < 0, interest, -1)))
+        cameras = [
+            Camera(world.centre + places[k], world.centre + places[k] + level[k] - (0, DIP, 0))
+            for k in (best, other)
+        ]
         outside = world.centre + centre + radius * np.array([1.0, 0.95, 1.6])
         cameras.insert(2 if enclosed[0] > 0.65 else 0, Camera(outside, world.centre + centre, 50))
         return cameras

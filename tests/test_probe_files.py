@@ -123,6 +123,7 @@ def test_the_grid_has_each_light_layer(baked):
     np.testing.assert_allclose(0.5 * sunlight + rest, grid_harmonics(stored, UP), atol=0.01)
 
 
+@pytest.mark.slow
 def test_an_engine_removes_most_of_the_error_with_the_stored_volume(baked, gltf_errors):
     transform = placed((0.2, 0.5, 0), 2, 70)
     ball = Object(BALL, transform, name="ball")
@@ -138,6 +139,7 @@ def test_an_engine_removes_most_of_the_error_with_the_stored_volume(baked, gltf_
     assert np.linalg.norm(found - wanted) < 0.3 * np.linalg.norm(wanted)
 
 
+@pytest.mark.slow
 def test_copies_share_a_volume_and_what_is_baked_in_gets_none(baked, tmp_path):
     balls = [Object(BALL, placed((x, 1, 0)), name=f"ball {x}") for x in (0, 1)]
     file = baked([floor(), *balls], volume="ball*", size=32)

@@ -121,6 +121,13 @@ def test_probes_follow_exposure_and_the_mix_of_layers():
     np.testing.assert_allclose(found, [(2, 1, 0), (1.6, 0.8, 0)], atol=0.03)
 
 
+def test_an_emitter_whose_layer_is_off_gives_no_light():
+    lamp = ceiling(1, 2, Material((0, 0, 0), emission=(1, 1, 1)))
+    result = bake([floor(), lamp], sky=(0, 0, 0), layers={"panel": "ceiling"})
+    assert result.probe((0, 1, 0)).light(UP).min() > 0.5
+    assert not result.compose(mix={"panel": 0}).probe((0, 1, 0)).view.any()
+
+
 @pytest.mark.parametrize("bottom", [0, -0.5])
 def test_a_probe_inside_a_wall_is_taken_just_outside_of_it(bottom):
     result = bake([floor(5), solid((-0.5, bottom, -3), (0.5, 3, 3))], sky=SKY)
@@ -183,10 +190,9 @@ def test_vertices_that_touch_or_pierce_the_floor_are_not_black():
 
 
 def test_the_grid_gives_the_mix_over_a_floor_and_nothing_from_under_it(plain):
-    result = bake([floor(500, material=Material(GROUND)), floor(0.1, 0.5)], sky=SKY)
-    grid = result.probe_grid(20)
+    grid = bake([floor(500, material=Material(GROUND)), floor(3, 0.01, Material(GROUND))], sky=SKY).probe_grid()
     wanted = over_the_floor(NORMALS, lambda y: (1 + y) / 2)
-    for place in ((30, 0.05, 7), (-11, 1, 3)):
+    for place in ((3.5, 0.05, 4), (-1, 1, 3)):
         np.testing.assert_allclose(grid.light(place, NORMALS), wanted, rtol=0.03)
 
 
@@ -235,6 +241,7 @@ def test_probes_are_moved_out_of_solids():
     assert (grid.light(np.linspace((-0.72, 0.1, -0.7), (-0.72, 2, 0.6)), (-1, 0, 0)) > 0.01).all()
 
 
+@pytest.mark.slow
 def test_a_wide_ground_does_not_thin_out_the_grid():
     grid = bake([floor(1000), solid((0, 0, 0), (8, 3, 8))], sky=SKY).probe_grid()
     assert grid.spacing == 1
@@ -257,3 +264,9 @@ def test_vertex_light_of_unused_vertices_and_empty_meshes_is_zero(plain):
     mesh = Mesh([(0, 1, 0), (0, 1, 1), (1, 1, 0), (5, 5, 5)], [(0, 1, 2)])
     np.testing.assert_allclose(plain.vertex_light(mesh), [SKY, SKY, SKY, 0 * SKY], rtol=0.01)
     assert not plain.vertex_light(Mesh(mesh.positions, np.zeros((0, 3), int))).any()
+
+
+def test_the_first_camera_looks_at_the_furniture():
+    furniture = [solid((x, 0, 1.2), (x + 0.3, 0.8, 1.5)) for x in (-1, -0.4, 0.2, 0.8)]
+    camera = bake([room(), *furniture], PointLight((0, 2, 0))).cameras()[0]
+    assert camera.target[2] - camera.eye[2] > 0.7

@@ -157,6 +157,7 @@ def test_what_cannot_have_a_volume_is_refused(yard):
         volume.apply((0, 1, 0))
 
 
+@pytest.mark.slow
 def test_the_bytes_do_not_depend_on_the_threads():
     results = [bake([room()], PointLight((0, 2, 0)), threads=n, size=32) for n in (1, 3)]
     first, second = (r.volume(BALL).apply(placed((0, 0.3, 0))).light for r in results)

@@ -58,12 +58,12 @@ def find_rooms(view: View) -> tuple[list[Room], bool]:
     common = (np.minimum(high[:, None], high) - np.maximum(low[:, None], low)).clip(0).prod(2)
     volumes = sizes.prod(1)
     # Eyes in one room agree on its box; one in a doorway agrees with none.
-    alike = common / (volumes[:, None] + volumes - common) > 0.7
+    agreement = (common / (volumes[:, None] + volumes - common)) ** 4
     left, taken = np.ones(len(eyes), bool), np.zeros(len(eyes))
     rooms: list[Room] = []
     while left.any() and len(rooms) < MOST_ROOMS:
-        best = int(np.argmax(left * (alike @ left.astype(int) + volumes / (2 * volumes.max()))))
-        peers = np.flatnonzero(alike[best])
+        best = int(np.argmax(left * (agreement * left).sum(1)))
+        peers = np.flatnonzero(agreement[best] > 0.5)
         off_centre = (eyes[peers] - (low[best] + high[best]) / 2) / sizes[best]
         rooms.append(Room(low[best], high[best], eyes[peers[(off_centre**2).sum(1).argmin()]]))
         taken += common[best] / volumes
