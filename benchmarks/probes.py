@@ -34,7 +34,9 @@ def error_removed(objects, lamps, sky, ball, place):
     """The share of the RMS error of leaving the ball out that its volume takes away."""
     there = lmbake.Object(ball, moved(place), role="shadow")
     empty, full = (
-        lmbake.bake(lmbake.Scene(objects + more, lamps, sky), size=256, quality="final", progress=False)
+        lmbake.bake(
+            lmbake.Scene(objects + more, lamps, sky), size=256, quality="final", progress=False
+        )
         for more in ([], [there])
     )
     left = empty.volume(ball).apply(there.transform).lightmap - full.lightmap

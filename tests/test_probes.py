@@ -8,7 +8,7 @@ from props import BLACK, DOWN, UP, ceiling, floor, placed, room, solid, sun
 
 import lmbake
 from lmbake import AreaLight, BakeError, Material, Mesh, Object, PointLight, Scene, panoramas
-from lmbake.arrays import sphere_points
+from lmbake.arrays import sphere_points, unit
 from lmbake.shapes import quad, sphere
 
 NORMALS = np.concatenate([sphere_points(500), np.eye(3), -np.eye(3)])
@@ -190,7 +190,9 @@ def test_vertices_that_touch_or_pierce_the_floor_are_not_black():
 
 
 def test_the_grid_gives_the_mix_over_a_floor_and_nothing_from_under_it(plain):
-    grid = bake([floor(500, material=Material(GROUND)), floor(3, 0.01, Material(GROUND))], sky=SKY).probe_grid()
+    grid = bake(
+        [floor(500, material=Material(GROUND)), floor(3, 0.01, Material(GROUND))], sky=SKY
+    ).probe_grid()
     wanted = over_the_floor(NORMALS, lambda y: (1 + y) / 2)
     for place in ((3.5, 0.05, 4), (-1, 1, 3)):
         np.testing.assert_allclose(grid.light(place, NORMALS), wanted, rtol=0.03)
@@ -269,4 +271,6 @@ def test_vertex_light_of_unused_vertices_and_empty_meshes_is_zero(plain):
 def test_the_first_camera_looks_at_the_furniture():
     furniture = [solid((x, 0, 1.2), (x + 0.3, 0.8, 1.5)) for x in (-1, -0.4, 0.2, 0.8)]
     camera = bake([room(), *furniture], PointLight((0, 2, 0))).cameras()[0]
-    assert camera.target[2] - camera.eye[2] > 0.7
+    ahead, toward = (unit((point - camera.eye)[::2]) for point in (camera.target, (0, 0, 1.35)))
+    # The picture is 85 degrees wide.
+    assert ahead @ toward > np.cos(np.radians(42))
