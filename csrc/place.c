@@ -16,7 +16,7 @@
 /* Walls often stand exactly on pixel centres; sampling a little to one side settles which. */
 static const vec2 CENTRE = {0.5031f, 0.5017f};
 
-enum { AROUND = 8, UP = AROUND };
+enum { AROUND = 8, UP = AROUND, ALL_AROUND = (1 << AROUND) - 1, ROOFED = 2 << UP };
 
 /* A texel's sample, and what lies around it. */
 typedef struct {
@@ -24,15 +24,32 @@ typedef struct {
     vec2 at;
     vec3 origin, axes[2];
     lm_hit probes[AROUND + 1];
+    unsigned found; /* bit k for a hit of probe k within reach; ROOFED for any hit above */
     uint8_t far_side;
-    bool under;
 } site;
 
-static void settle(const lm_texels *tx, site *s, int32_t triangle, vec2 at) {
-    s->triangle = triangle;
-    s->at = lm_scene_inset(tx->scene, triangle, at, INSET * lm_texels_width(tx, triangle));
-    s->origin = lm_scene_origin(tx->scene, triangle, s->at, 1);
-    lm_texels_axes(tx, triangle, s->axes);
+static bool found(const site *s, int k) {
+    return s->found >> k & 1;
+}
+
+/* What the sites of one triangle share. */
+typedef struct {
+    int32_t triangle;
+    vec3 margins, axes[2];
+} ground;
+
+static ground ground_of(const lm_texels *tx, int32_t triangle) {
+    ground g = {triangle,
+                lm_scene_margins(tx->scene, triangle, INSET * lm_texels_width(tx, triangle))};
+    lm_texels_axes(tx, triangle, g.axes);
+    return g;
+}
+
+static void settle(const lm_texels *tx, site *s, const ground *g, vec2 at) {
+    s->triangle = g->triangle;
+    s->at = lm_within_margins(at, g->margins);
+    s->origin = lm_scene_origin(tx->scene, g->triangle, s->at, 1);
+    memcpy(s->axes, g->axes, sizeof s->axes);
 }
 
 static vec3 probe_direction(const lm_texels *tx, const site *s, int k) {
@@ -43,26 +60,41 @@ static vec3 probe_direction(const lm_texels *tx, const site *s, int k) {
 
 /* A wall within reach along a diagonal is within twice that along an axis; so where those probes
  * find nothing, the diagonal ones are spared. */
-static void probe(const lm_texels *tx, site *sites, unsigned lanes) {
+LM_VECTORISED static void probe(const lm_texels *tx, site *sites, unsigned lanes) {
+    if (!lanes)
+        return;
+    lm_vectors origins, across, down, up;
+    for (int lane = 0; lane < LM_LANES; lane++) {
+        site *s = &sites[lanes >> lane & 1 ? lane : 0];
+        lm_set_lane(&origins, lane, s->origin);
+        lm_set_lane(&across, lane, s->axes[0]);
+        lm_set_lane(&down, lane, s->axes[1]);
+        lm_set_lane(&up, lane, probe_direction(tx, s, UP));
+        if (lanes >> lane & 1)
+            s->found = 0;
+    }
     unsigned crowded = 0;
-    for (int k = 0; lanes && k <= UP; k++) {
-        unsigned wanted = k < 4 || k == UP ? lanes : crowded;
-        float reach = k == UP ? INFINITY : k < 4 ? 2 * REACH : REACH;
+    for (int k = 0; k <= UP; k++) {
+        unsigned wanted = k < 4 || k == UP ? lanes : crowded, hits = 0;
+        if (!wanted)
+            continue;
+        float reach = k == UP ? INFINITY : k < 4 ? 2 * REACH : REACH, rise = k == UP ? 1.0f : 0.0f;
+        vec2 step = k == UP ? (vec2){0, 0} : LM_STEPS[k];
         lm_packet packet;
         for (int lane = 0; lane < LM_LANES; lane++) {
-            const site *s = &sites[wanted >> lane & 1 ? lane : 0];
-            lm_packet_set(&packet, lane, s->origin, probe_direction(tx, s, k), reach,
-                          wanted >> lane & 1);
+            vec3 along = madd(scale(lm_lane(&across, lane), step.x), lm_lane(&down, lane), step.y);
+            lm_packet_set(&packet, lane, lm_lane(&origins, lane),
+                          madd(along, lm_lane(&up, lane), rise), reach, wanted >> lane & 1);
         }
         lm_trace_packet(tx->scene, &packet, INFINITY);
         for (int lane = 0; lane < LM_LANES; lane++)
-            if (lanes >> lane & 1) {
-                lm_hit *hit = &sites[lane].probes[k];
-                *hit = lm_packet_hit(tx->scene, &packet, lane);
-                crowded |= (hit->triangle >= 0 ? 1u : 0u) << lane;
-                if (k == UP)
-                    sites[lane].under = hit->triangle >= 0 && !hit->front;
-                hit->triangle = hit->distance <= REACH ? hit->triangle : -1;
+            hits |= (packet.rays.hit.geomID[lane] != RTC_INVALID_GEOMETRY_ID ? 1u : 0u) << lane;
+        crowded |= hits;
+        for (int lane = 0; hits >> lane; lane++)
+            if (hits >> lane & 1) {
+                sites[lane].probes[k] = lm_packet_hit(tx->scene, &packet, lane);
+                sites[lane].found |= (sites[lane].probes[k].distance <= REACH ? 1u : 0u) << k;
+                sites[lane].found |= k == UP ? ROOFED : 0;
             }
     }
 }
@@ -95,12 +127,13 @@ static bool try_move(const lm_texels *tx, site *s, int k, float distance, bool w
     if (hit.triangle < 0)
         return false;
     site moved;
-    settle(tx, &moved, hit.triangle, hit.at);
+    ground g = ground_of(tx, hit.triangle);
+    settle(tx, &moved, &g, hit.at);
     if (lm_trace(tx->scene, moved.origin, probe_direction(tx, &moved, UP), REACH, INFINITY)
                 .triangle >= 0 ||
         (was_buried && is_buried(tx, &moved)))
         return false;
-    settle(tx, s, hit.triangle, hit.at);
+    settle(tx, s, &g, hit.at);
     return true;
 }
 
@@ -110,8 +143,7 @@ static uint8_t far_side(const lm_scene *scene, const site *s, int exit) {
     int most = 0;
     for (int k = 0; k < AROUND; k++) {
         const lm_hit *hit = &s->probes[k];
-        if (hit->triangle < 0 || hit->front ||
-            dot(scene->faces[hit->triangle].normal, outward) > -0.5f)
+        if (!found(s, k) || hit->front || dot(scene->faces[hit->triangle].normal, outward) > -0.5f)
             continue;
         float weight = k < 4 ? 1 - hit->distance : square(maxf(1 - hit->distance, 0));
         /* Doubled, since the probe may not point to where it is greatest. */
@@ -127,11 +159,13 @@ static bool push_out(const lm_texels *tx, site *s) {
     int count = 0;
     for (int i = 0; i < 3 * AROUND; i++) {
         const lm_hit *hit = &s->probes[i % AROUND];
+        if (!found(s, i % AROUND))
+            continue;
         /* The first wall may be an inner one, of two solids that overlap. Then try the rim of the
          * pixel, where a narrow chart ends, and the rim of its reach. */
         distances[i] = (float[]){hit->distance, 0.49f - CLEARANCE, REACH}[i / AROUND];
         float size = sqrtf(dot2(LM_STEPS[i % AROUND], LM_STEPS[i % AROUND]));
-        if (hit->triangle >= 0 && distances[i] >= hit->distance)
+        if (distances[i] >= hit->distance)
             exits[count++] = (lm_ranked){(distances[i] + (i < AROUND ? 0.0f : 1.0f)) * size, i};
     }
     qsort(exits, count, sizeof *exits, lm_rank_order);
@@ -149,12 +183,12 @@ static bool push_out(const lm_texels *tx, site *s) {
 /* Returns the flags of the move that it made, if any. */
 static unsigned bring_into_the_open(const lm_texels *tx, site *s) {
     bool behind = false;
-    for (int k = 0; k < AROUND; k++)
-        behind |= s->probes[k].triangle >= 0 && !s->probes[k].front;
+    for (int k = 0; s->found & ALL_AROUND && k < AROUND; k++)
+        behind |= found(s, k) && !s->probes[k].front;
     if (behind && is_buried(tx, s))
         return push_out(tx, s) ? LM_MOVED : 0;
-    for (int k = 0; s->probes[UP].triangle >= 0 && k < AROUND; k++)
-        if (s->probes[k].triangle < 0 && try_move(tx, s, k, 1, false))
+    for (int k = 0; found(s, UP) && k < AROUND; k++)
+        if (!found(s, k) && try_move(tx, s, k, 1, false))
             return LM_MOVED | LM_UNCOVERED;
     return 0;
 }
@@ -202,19 +236,19 @@ static void describe(const lm_texels *tx, const site *s, lm_texel *texel) {
     texel->origin = s->origin;
     texel->normal = lm_scene_normal(scene, s->triangle, s->at);
     texel->bulge = bulge(scene, s);
-    texel->headroom = (uint8_t)minf(8 * COVER * s->probes[UP].distance, 255);
+    texel->headroom =
+        s->found & ROOFED ? (uint8_t)minf(8 * COVER * s->probes[UP].distance, 255) : 255;
     texel->far_side = s->far_side;
-    texel->flags |= s->under ? LM_UNDER : 0;
+    texel->flags |= s->found & ROOFED && !s->probes[UP].front ? LM_UNDER : 0;
+    texel->flags |= (~s->found & 15) * LM_OPEN;
     vec3 albedo = mean_albedo(tx, s);
     for (int k = 0; k < 3; k++)
         texel->albedo[k] = (uint16_t)(clampf(component(albedo, k), 0, 1) * 65535 + 0.5f);
     float half[2] = {0.5f, 0.5f};
-    for (int k = 0; k < AROUND; k++) {
+    for (int k = 0; s->found & ALL_AROUND && k < AROUND; k++) {
         const lm_hit *hit = &s->probes[k];
-        if (hit->triangle < 0) {
-            texel->flags |= k < 4 ? LM_OPEN << k : 0;
+        if (!found(s, k))
             continue;
-        }
         for (int axis = 0; axis < 2; axis++)
             if (k >= 4 || k % 2 == axis)
                 half[axis] = minf(half[axis], 0.95f * hit->distance);
@@ -230,6 +264,7 @@ static void describe(const lm_texels *tx, const site *s, lm_texel *texel) {
 }
 
 void lm_texels_place(lm_texels *tx, int32_t begin, int32_t end) {
+    ground g = {.triangle = -1};
     for (int32_t block = begin; block < end; block++) {
         lm_texel *texels = tx->texels + (size_t)block * LM_LANES;
         int count = lm_block_size(tx->count, block);
@@ -240,7 +275,9 @@ void lm_texels_place(lm_texels *tx, int32_t begin, int32_t end) {
             vec2 at = {0, 0}, centre = {(float)x + CENTRE.x, (float)y + CENTRE.y};
             float outside = lm_nearest(lm_texels_patch(tx, texel->triangle)->corners, centre, &at);
             texel->flags = outside > 0 ? LM_MOVED : 0;
-            settle(tx, &sites[lane], texel->triangle, at);
+            if (g.triangle != texel->triangle)
+                g = ground_of(tx, texel->triangle);
+            settle(tx, &sites[lane], &g, at);
             sites[lane].far_side = 0;
         }
         probe(tx, sites, (1u << count) - 1);

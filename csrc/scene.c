@@ -73,7 +73,7 @@ vec3 lm_scene_normal(const lm_scene *scene, int32_t triangle, vec2 at) {
     return unit_or(dot(n, flat) < 0 ? scale(n, -1) : n, flat);
 }
 
-vec2 lm_scene_inset(const lm_scene *scene, int32_t triangle, vec2 at, float margin) {
+vec3 lm_scene_margins(const lm_scene *scene, int32_t triangle, float margin) {
     vec3 p[3], reach = splat(0);
     for (int k = 0; k < 3; k++) {
         p[k] = lm_scene_corner(scene, triangle, k);
@@ -81,14 +81,8 @@ vec2 lm_scene_inset(const lm_scene *scene, int32_t triangle, vec2 at, float marg
     }
     margin = maxf(margin, 4 * ROUNDING * largest(reach));
     float twice_area = length(cross(sub(p[1], p[0]), sub(p[2], p[0])));
-    float weight[3] = {1 - at.x - at.y, at.x, at.y}, least[3], spare = 1, excess = 0;
-    for (int k = 0; k < 3; k++) {
-        least[k] = minf(margin * length(sub(p[(k + 1) % 3], p[(k + 2) % 3])) / twice_area, 0.3f);
-        weight[k] = maxf(weight[k] - least[k], 0);
-        spare -= least[k];
-        excess += weight[k];
-    }
-    return (vec2){least[1] + weight[1] * spare / excess, least[2] + weight[2] * spare / excess};
+    vec3 sides = {length(sub(p[1], p[2])), length(sub(p[2], p[0])), length(sub(p[0], p[1]))};
+    return lower(scale(sides, margin / twice_area), splat(0.3f));
 }
 
 static lm_face make_face(const lm_scene *scene, int32_t triangle) {

@@ -96,9 +96,19 @@ static inline float lm_scene_area(const lm_scene *scene, int32_t triangle) {
     return area;
 }
 
-/* Moves `at` to at least `margin`, and more than rounding error, inside the triangle's edges: a
- * ray from the very edge could start behind the wall that stands on it. */
-vec2 lm_scene_inset(const lm_scene *scene, int32_t triangle, vec2 at, float margin);
+/* The least weight of each corner at points that are `margin`, and more than rounding error, inside
+ * the triangle's edges: a ray from the very edge could start behind the wall that stands on it. */
+vec3 lm_scene_margins(const lm_scene *scene, int32_t triangle, float margin);
+
+static inline vec2 lm_within_margins(vec2 at, vec3 least) {
+    vec3 excess = upper(sub((vec3){1 - at.x - at.y, at.x, at.y}, least), splat(0));
+    float share = (1 - least.x - least.y - least.z) / (excess.x + excess.y + excess.z);
+    return (vec2){least.y + excess.y * share, least.z + excess.z * share};
+}
+
+static inline vec2 lm_scene_inset(const lm_scene *scene, int32_t triangle, vec2 at, float margin) {
+    return lm_within_margins(at, lm_scene_margins(scene, triangle, margin));
+}
 
 static inline bool lm_material_glows(const lm_material *material) {
     return material->unlit || largest(material->emission) > 0;

@@ -28,13 +28,7 @@ class Pass(NamedTuple):
 #: Fitted to the error on interiors and exteriors, beside converged bakes.
 ADAPTIVE = [
     Pass(level, FULL, tolerance, least_room, 0.4)
-    for level, tolerance, least_room in (
-        (0, 16, 4),
-        (0, 8, 0),
-        (1, 12, 8),
-        (2, 16, 20),
-        (3, 12, 48),
-    )
+    for level, tolerance, least_room in ((0, 10, 4), (0, 5, 0), (1, 12, 8), (2, 16, 20))
 ]
 
 

@@ -1,6 +1,7 @@
 """The `lmbake` command."""
 
 import argparse
+import gc
 import os
 import re
 import sys
@@ -192,6 +193,7 @@ def run() -> NoReturn:
     """The entry point."""
     # NumPy's own threads would only cost start-up time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000)  # So would searching the modules for cycles as they load.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     status = main()
     sys.stdout.flush()

@@ -47,6 +47,7 @@ def _set_stage(scene: Scene, settings: Settings, workers: Workers) -> Stage:
     with workers.stage("texels"):
         texels = make_texels(world, layout, workers)
         lights = lit_by.for_core(texels.world, workers)
+        workers.join()
     remarks.warnings += [f"No light matches the pattern {p!r}." for p in lights.layers.unmatched]
     numbers = {item: number for number, item in enumerate(objects)}
     in_world = [numbers.get(item, -1) for item in assigned]

@@ -32,6 +32,7 @@ class Workers:
         self._progress = progress
         self._stage = ""
         self._pool = ThreadPoolExecutor(self.threads)
+        self._aside: list[Future[object]] = []
         self._stopped = False
 
     def __enter__(self) -> Self:
@@ -60,6 +61,14 @@ class Workers:
             if not waiting or any(call.exception() for call in done):
                 return [call.result() for call in calls]
             self._report(share())
+
+    def aside(self, function: Callable[[], object]) -> None:
+        """Begin a call that nothing needs before `join`."""
+        self._aside.append(self.start(function))
+
+    def join(self) -> None:
+        """Wait for the calls that were set aside."""
+        self.finish(*self._aside)
 
     def call(self, function: Callable[..., T], *args: Any) -> T:
         """Make one call that cannot be divided."""

@@ -82,24 +82,28 @@ def whole_layout(
         return None
     check_texels(count * side**2, "the second UV set")
 
-    def fault() -> str | None:
-        places = uv * np.float32(side)
-        return workers.call(
-            _fault, world.positions, world.triangles, world.areas, places, pages, side
+    def fault(side: int) -> str | None:
+        return _fault(
+            world.positions, world.triangles, world.areas, uv * np.float32(side), pages, side
         )
 
+    def warn(found: str | None) -> None:
+        if found:
+            remarks.warnings.append(f"The second UV set is kept as asked, but {found}.")
+
     largest = side if settings.size or count * LARGEST**2 > MAX_TEXELS else min(4 * side, LARGEST)
-    first = side
-    while (found := fault()) == CROWDED and side < largest:
-        side *= 2
+    if forced and side >= largest:
+        workers.aside(lambda: warn(fault(side)))
+        return uv, pages, side
+    fitting = side
+    while (found := workers.call(fault, fitting)) == CROWDED and fitting < largest:
+        fitting *= 2
     if found and not forced:
         return None
-    if found:
-        side = first
-        remarks.warnings.append(f"The second UV set is kept as asked, but {found}.")
-    elif not forced:
+    warn(found)
+    if not forced:
         remarks.notes.append("The second UV set is a valid layout, so it is kept.")
-    return uv, pages, side
+    return uv, pages, side if found else fitting
 
 
 def median_texel(texels: Array, areas: Array) -> float:
