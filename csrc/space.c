@@ -209,7 +209,8 @@ static int find_walls(const lm_scene *scene, const fan *f, float flat, lm_wall *
             int fresh = 0;
             for (int k = 0; k < WORDS; k++)
                 fresh += bits_in(c->covers[k] & ~covered[k]);
-            float worth = (float)fresh * square(c->strength) + (fresh && c->seals ? RAYS : 0);
+            float worth =
+                (float)fresh * square(c->strength) + (float)(fresh && c->seals ? RAYS : 0);
             if (worth > most && (c->seals || c->strength >= LEAST_WALL)) {
                 most = worth;
                 best = c;
