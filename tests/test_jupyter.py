@@ -1,6 +1,7 @@
 """lmbake in a real kernel, and the tuner in real JupyterLab."""
 
 import json
+import re
 import secrets
 import shutil
 import subprocess
@@ -58,7 +59,7 @@ def test_the_examples_run_without_complaint(path, tmp_path):
     outputs = [output for cell in book.cells for output in cell.get("outputs", ())]
     # An error in a `_repr_html_` does not stop its cell.
     assert not [o for o in outputs if o.output_type == "error" or o.get("name") == "stderr"]
-    assert any("<img" in output.get("data", {}).get("text/html", "") for output in outputs)
+    assert re.search("image/(png|jpeg|gif)", json.dumps(outputs)), "it shows no picture"
 
 
 @pytest.mark.parametrize(
