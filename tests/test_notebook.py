@@ -280,6 +280,11 @@ def test_a_sweep_measures_the_error_that_a_far_finer_bake_shows(scene, swept):
         assert trial.error == pytest.approx(np.sqrt((((baked - light) / level) ** 2).mean()), 0.1)
 
 
+def test_a_black_scene_has_no_error():
+    (trial,) = lmbake.sweep(lmbake.Scene([floor()], sky=(0, 0, 0)), 1, 0, size=16).trials
+    assert trial.error == 0
+
+
 def test_the_cheapest_is_the_quickest_that_meets_the_error(swept):
     assert swept.cheapest().seconds == min(trial.seconds for trial in swept.trials)
     least = min(trial.error for trial in swept.trials)

@@ -12,7 +12,6 @@ import numpy as np
 
 from .. import _core
 from ..arrays import Array
-from ..budget import levels
 from ..driver import bake
 from ..errors import BakeError, check_limit
 from ..options import MOST_RAYS, Settings
@@ -29,6 +28,8 @@ if TYPE_CHECKING:
 
 #: Each of the two references has this many times the rays of the finest trial.
 REFERENCE_FACTOR = 4
+#: Errors show less in the dark: they are measured against the light plus this share of the median.
+DARKNESS = 0.25
 MOST_TRIALS = 256
 WIDTH, HEIGHT = 320, 200
 Values = Iterable[float | None] | float | None
@@ -112,7 +113,9 @@ def _measure(first: Result, second: Result) -> Callable[[Result], float]:
     pixels = _core.pixels(first._stage.texels.handle)
     pixels = pixels[pixels < first.lightmap.size // 3]
     a, b = (each.lightmap.reshape(-1, 3)[pixels] for each in (first, second))
-    level = levels((a + b) / 2)[:, None]
+    level = (a + b).mean(1, keepdims=True) / 2
+    lit = level[level > 1e-4 * level.mean()]
+    level += DARKNESS * np.median(lit) if len(lit) else 1
 
     def error(result: Result) -> float:
         # The references' own noise drops out of the mean of this product.
