@@ -3,6 +3,7 @@
 The API loads Blender's export of the scene, bakes and saves it, in a process of its own.
 """
 
+import os
 import shutil
 import subprocess
 import sys
@@ -109,7 +110,7 @@ def textures(folder: Path) -> None:
 
 
 def instances(_: Path) -> None:
-    """3,000 instances of 80 triangles"""
+    """3,000 collection instances of 80 triangles"""
     bpy.ops.mesh.primitive_ico_sphere_add(subdivisions=2)
     kit = bpy.data.collections.new("Kit")
     kit.objects.link(bpy.data.objects.new("Rock", taken_mesh()))
@@ -117,6 +118,14 @@ def instances(_: Path) -> None:
     for item in bpy.context.scene.objects:
         if item.type == "EMPTY":
             item.instance_type, item.instance_collection = "COLLECTION", kit
+
+
+def scattered(_: Path) -> None:
+    """3,000 cubes from geometry nodes"""
+    points = bpy.data.meshes.new("Points")
+    points.from_pydata([(3 * (n % 55), 3 * (n // 55), 0) for n in range(3000)], [], [])
+    stage.instance_on(points, "GeometryNodeMeshCube")
+    stage.sun()
 
 
 def panorama(folder: Path) -> None:
@@ -129,7 +138,7 @@ def panorama(folder: Path) -> None:
     stage.node(stage.background().inputs[0], "TexEnvironment", image=picture)
 
 
-SCENES = (tiny, objects, tori, terrain, textures, instances, panorama)
+SCENES = (tiny, objects, tori, terrain, textures, instances, scattered, panorama)
 
 
 def timed(function: Callable[..., Any], *arguments: Any) -> float:
@@ -153,6 +162,7 @@ def watch(module: ModuleType, name: str) -> list[float]:
 
 
 def main() -> None:
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # As the add-on's worker has it.
     collecting = watch(stage.addon("operators"), "collect")
     writing = watch(stage.addon("writing"), "write")
     rows = []

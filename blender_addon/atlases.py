@@ -48,7 +48,8 @@ def of_bake(token: str) -> list[types.Image]:
 
 
 def remove(images: list[types.Image]) -> None:
-    bpy.data.batch_remove([*images, *filter(None, (image.lmbake.png for image in images))])
+    if images:  # Removing nothing still takes a pass over the whole file.
+        bpy.data.batch_remove([*images, *filter(None, (image.lmbake.png for image in images))])
 
 
 def remove_unused() -> None:

@@ -144,6 +144,7 @@ def _restore_mesh(item: types.Object, record: dict[str, Any]) -> None:
     if record.get("added_layer") and len(layers) == 1 and not read(layers[0].uv, "vector", 2).any():
         layers.remove(layers[0])
     for slot in item.material_slots:
-        slot.material = nodes.original(slot.material)
+        if (own := nodes.original(slot.material)) != slot.material:
+            slot.material = own
     if record.get("added_slot") and list(item.data.materials) == [None]:
         item.data.materials.clear()

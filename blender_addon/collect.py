@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -148,6 +149,10 @@ class _Collector:
         self.left_out: dict[str, list[str]] = {}
         #: Objects that cannot be changed, and why.
         self.locked: dict[types.Object, str] = {}
+        self._is_dynamic, self._is_hidden = (
+            cache(components.is_dynamic),
+            cache(components.is_hidden),
+        )
         self._geometries: dict[int, Geometry] = {}
 
     def add_lamps(self, found: Iterable[Lamp], group: str) -> None:
@@ -163,18 +168,18 @@ class _Collector:
         world = np.array(instance.matrix_world)
         part = Part(Handle.of(owner), None, np.eye(4), group=source.lightgroup or owner.lightgroup)
         pair = {owner, source}
-        moves = any(map(components.is_dynamic, pair))
+        moves = any(map(self._is_dynamic, pair))
         if instance.is_instance:
             if shown.type in ("CURVE", "FONT", "SURFACE", "META"):
                 return  # Its mesh follows as an instance of its own.
             part.source = Handle.of(source)
             part.matrix = np.array(owner.matrix_world.inverted_safe()) @ world
-            if source != owner and components.is_dynamic(source):
+            if source != owner and self._is_dynamic(source):
                 self.locked[owner] = "Instances something animated"
         if _is_locked(owner):
             self.locked[owner] = "Linked from a library"
         self.parts.append(part)
-        hidden, matrix = any(map(components.is_hidden, pair)), Y_UP @ world
+        hidden, matrix = any(map(self._is_hidden, pair)), Y_UP @ world
         if not hidden and (source != owner or not instance.is_instance):
             mode = "live" if moves else source.lmbake.lamp
             if shown.type == "LIGHT":

@@ -143,7 +143,7 @@ class Geometry:
         corners, wanted = self.triangles[placed].ravel(), layout["uv"][placed].reshape(-1, 2)
         uv = np.zeros((len(self.vertices), 2), np.float32)
         uv[corners] = wanted
-        return flipped(uv) if np.allclose(uv.take(corners, 0), wanted, 0, 1e-6) else None
+        return flipped(uv) if np.abs(uv.take(corners, 0) - wanted).max(initial=0) <= 1e-6 else None
 
     def rebuilt(self, layout: dict[str, Any], slots: np.ndarray) -> types.Mesh:
         """A new mesh of a layout's triangles, with the layout as its second UV layer."""

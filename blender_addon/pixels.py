@@ -31,19 +31,38 @@ def check(image: types.Image, user: types.ID) -> None:
         )
 
 
-def _read(image: types.Image, user: types.ID) -> np.ndarray:
+def _read(image: types.Image, user: types.ID, room: np.ndarray | None = None) -> np.ndarray:
     check(image, user)
-    values = np.empty((image.size[1], image.size[0], image.channels), np.float32)
-    image.pixels.foreach_get(values.ravel())
-    return values
+    width, height = image.size
+    count = height * width * image.channels
+    values = np.empty(count, np.float32) if room is None else room[:count]
+    image.pixels.foreach_get(values)
+    return values.reshape(height, width, -1)
 
 
-def linear(image: types.Image, user: types.ID, longest: int | None = None) -> np.ndarray:
-    """Linear RGBA, bottom row first, thinned out to at most `longest` pixels a side."""
-    values = _read(image, user)
-    for axis, size in enumerate(values.shape[:2]):
-        if longest and size > longest:
-            values = values.take((2 * np.arange(longest) + 1) * size // (2 * longest), axis)
+class Thinner:
+    """Reads textures one after another into the same memory, which is slow to come by."""
+
+    def __init__(self, longest: int) -> None:
+        self.longest, self._room = longest, np.empty(0, np.float32)
+
+    def linear(self, image: types.Image, user: types.ID) -> np.ndarray:
+        """As `linear`, thinned out to at most `longest` pixels a side."""
+        if (count := image.size[0] * image.size[1] * image.channels) > len(self._room):
+            self._room = np.empty(count, np.float32)
+        values = _read(image, user, self._room)
+        for axis, size in enumerate(values.shape[:2]):
+            kept = min(size, self.longest)
+            values = values.take((2 * np.arange(kept) + 1) * size // (2 * kept), axis)
+        return _decoded(values, image)
+
+
+def linear(image: types.Image, user: types.ID) -> np.ndarray:
+    """Linear RGBA, bottom row first."""
+    return _decoded(_read(image, user), image)
+
+
+def _decoded(values: np.ndarray, image: types.Image) -> np.ndarray:
     if image.channels < 4:
         values, given = np.ones((*values.shape[:2], 4), np.float32), values
         values[..., :3] = given

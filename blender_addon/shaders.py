@@ -227,6 +227,7 @@ class Reader:
     known: dict[tuple[types.ID, Socket], np.ndarray] = field(default_factory=dict)
     unknown: dict[tuple[types.ID, Socket], None] = field(default_factory=dict)
     _images: dict[types.Image, np.ndarray] = field(default_factory=dict)
+    _thinner: pixels.Thinner = field(default_factory=lambda: pixels.Thinner(TEXTURE_SIDE))
     _owner: Any = None
 
     def read(self, owner: types.ID) -> Surface | None:
@@ -261,7 +262,7 @@ class Reader:
             return ONE._replace(tint=node.layer_name if output.name == "Color" else None)
         if node.type == "TEX_IMAGE" and node.image and (coords := _coords(source)):
             if node.image not in self._images:
-                self._images[node.image] = pixels.linear(node.image, self._owner, TEXTURE_SIDE)
+                self._images[node.image] = self._thinner.linear(node.image, self._owner)
             channels = [3, 3, 3] if output.name == "Alpha" else [0, 1, 2]
             return Value(self._images[node.image].take(channels, -1), coords)
         if node.type == "MATH" and node.operation in _MATH:

@@ -35,9 +35,16 @@ def _plain_panorama(world: types.World) -> np.ndarray | None:
         return None
     image = pixels.linear(node.image, world)[::-1, :, :3]
     whole, part = divmod(turn / (2 * math.pi) * image.shape[1], 1)
-    image = np.roll(image, int(whole), 1)
-    turned = image * (1 - part) + np.roll(image, 1, 1) * part
-    return turned * max(strength.socket.default_value, 0)
+    gain, width = max(strength.socket.default_value, 0), image.shape[1]
+    if not turn:
+        return image * gain
+    columns = (np.arange(width) - int(whole)) % width
+    turned = np.empty(image.shape, np.float32)
+    for row, made in zip(image, turned, strict=True):  # A row stays in the cache.
+        made[:] = row.take(columns, 0) * (gain * (1 - part)) + row.take(columns - 1, 0) * (
+            gain * part
+        )
+    return turned
 
 
 def of_world(world: types.World | None) -> tuple[np.ndarray | None, list[Sun]]:

@@ -7,6 +7,7 @@ It reads pickled (job, arguments) pairs, and answers each with "progress" messag
 import os
 import pickle
 import sys
+from importlib import import_module
 from typing import Any, BinaryIO
 
 
@@ -94,8 +95,12 @@ def main() -> None:
     # Whatever a library prints must stay out of the answers.
     jobs = Jobs(os.fdopen(os.dup(1), "wb"))
     os.dup2(2, 1)
+    # As for the command: starting these threads takes longer than all their work.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from lmbake import BakeError
 
+    # Every job needs this, and Blender is still busy collecting.
+    import_module("lmbake.targets.kept")
     while sys.stdin.buffer.peek(1):
         try:
             job, arguments = pickle.load(sys.stdin.buffer)

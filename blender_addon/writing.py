@@ -1,6 +1,7 @@
 """Puts a finished bake into the scene."""
 
 from collections import defaultdict
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import bpy
@@ -36,7 +37,22 @@ class _Writer:
         self.slots: dict[Use, list[tuple[types.Object, int]]] = defaultdict(list)
         self.baked_as: dict[Use, Material] = {}
         self.made: list[types.Mesh] = []
+        self.models: dict[Any, types.Mesh] = {}
         self.on_paths: list[types.Object] = []
+
+    @cached_property
+    def placeholder(self) -> types.Mesh:
+        """What new objects show until they get their own mesh."""
+        return bpy.data.meshes.new("")
+
+    @cached_property
+    def collections(self) -> dict[types.Object, list[types.Collection]]:
+        """Those of each object that can take more. Asking an object searches all of them."""
+        found = defaultdict(list)
+        for each in (*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes)):
+            for item in () if each.library else each.objects:
+                found[item].append(each)
+        return found
 
     def layout(self, part: Part) -> dict[str, Any] | None:
         return None if part.number is None else self.layouts[part.number]
@@ -77,22 +93,21 @@ class _Writer:
     def _stand_in(self, owner: types.Object, part: Part) -> None:
         source = self.blocks[part.source.uid]
         if part.geometry and (source == owner or source.type != "MESH"):
-            item = bpy.data.objects.new(
-                f"{source.name} baked", source_mesh := bpy.data.meshes.new("")
-            )
+            item = bpy.data.objects.new(f"{source.name} baked", self.placeholder)
         elif source == owner:
             return
         else:
             # A copy keeps the lamp, the Hubs components and the custom properties.
-            item, source_mesh = source.copy(), None
+            item = source.copy()
             item.name = f"{source.name} baked"
             item.lmbake.record, item.lmbake.own_mesh = "", None
-            item.instance_type, item.hide_render, item.hide_viewport = "NONE", False, False
+            item.instance_type = "NONE"
+            if item.hide_render or item.hide_viewport:  # Setting them goes through the whole scene.
+                item.hide_render = item.hide_viewport = False
             item.modifiers.clear()
             item.constraints.clear()
-        for collection in owner.users_collection:
-            if not collection.library:
-                collection.objects.link(item)
+        for collection in self.collections[owner]:
+            collection.objects.link(item)
         item.parent, item.parent_type = owner, "OBJECT"
         item.matrix_basis, item.matrix_parent_inverse = Matrix(), Matrix(part.matrix.tolist())
         item.delta_location, item.delta_scale = (0, 0, 0), (1, 1, 1)
@@ -103,8 +118,6 @@ class _Writer:
         if part.geometry:
             self._fill(record, part)
             item.lmbake.own_mesh = None
-        if source_mesh:
-            bpy.data.meshes.remove(source_mesh)
 
     def _fill(self, record: changes.Record, part: Part) -> None:
         """Give an object a part's shape with its lightmap UVs, and note its material slots."""
@@ -130,10 +143,9 @@ class _Writer:
         fits = part.fingerprint is not None and len(materials) == len(part.materials)
         uv = shape.corner_uv(layout) if fits else None
         if uv is None:
-            mesh = shape.rebuilt(layout, slots)
             # With fewer slots, the object would forget the materials that it holds itself.
-            for material in materials + [None] * (len(item.material_slots) - len(materials)):
-                mesh.materials.append(material)
+            materials += [None] * (len(item.material_slots) - len(materials))
+            mesh = self._rebuilt(shape, layout, slots, materials)
             record.swap(mesh)
             self.made.append(mesh)
         else:
@@ -157,6 +169,27 @@ class _Writer:
         for index, use in uses.items():
             self.slots[use].append((item, index))
 
+    def _rebuilt(
+        self,
+        shape: geometry.Geometry,
+        layout: dict[str, Any],
+        slots: np.ndarray,
+        materials: list[Any],
+    ) -> types.Mesh:
+        """A new mesh. Where one that differs only in its lightmap UVs was made, a copy of that."""
+        whole = layout["weights"] is None and not layout["back"].any()
+        key = (shape, slots.tobytes(), *materials) if whole else None
+        if key in self.models:
+            mesh = self.models[key].copy()
+            geometry.write(mesh, geometry.LAYER, "FLOAT2", "CORNER", geometry.flipped(layout["uv"]))
+            return mesh
+        mesh = shape.rebuilt(layout, slots)
+        for material in materials:
+            mesh.materials.append(material)
+        if whole:
+            self.models[key] = mesh
+        return mesh
+
     def leave_paths(self) -> None:
         """A curve moves its children onto its path, which stand-ins must make up for."""
         if self.on_paths:
@@ -171,8 +204,8 @@ class _Writer:
         ours = {slot for slots in self.slots.values() for slot in slots}
         taken = {
             slot.material
-            for item in bpy.data.objects
-            if item.users_scene and not changes.record_of(item).get("replaced")
+            for item in {item for scene in bpy.data.scenes for item in scene.objects}
+            if not changes.record_of(item).get("replaced")
             for index, slot in enumerate(item.material_slots)
             if (item, index) not in ours
         }
@@ -210,6 +243,7 @@ def write(
     )
     for handle, parts in writer.parts.items():
         writer.write(writer.blocks[handle.uid], parts)
+    bpy.data.meshes.remove(writer.placeholder)
     writer.leave_paths()
     writer.assign_materials(atlases.add(scene, baked, worker.token), baked["directional"])
     atlases.keep_extras(scene, baked["extras"], worker.token)

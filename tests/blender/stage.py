@@ -50,6 +50,19 @@ def plane(name: str, size: float = 2, location: Any = (0, 0, 0), material: Any =
     return item
 
 
+def instance_on(points: Any, shape: str) -> None:
+    """An object whose geometry nodes put the mesh of a node on each vertex."""
+    tree = bpy.data.node_groups.new("Scatter", "GeometryNodeTree")
+    for side in ("INPUT", "OUTPUT"):
+        tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+    kinds = "NodeGroupInput", shape, "GeometryNodeInstanceOnPoints", "NodeGroupOutput"
+    start, made, scatter, end = map(tree.nodes.new, kinds)
+    tree.links.new(start.outputs[0], scatter.inputs["Points"])
+    tree.links.new(made.outputs[0], scatter.inputs["Instance"])
+    tree.links.new(scatter.outputs[0], end.inputs[0])
+    place("Scatter", points).modifiers.new("Nodes", "NODES").node_group = tree
+
+
 def with_nodes(block: Any) -> Any:
     if not block.node_tree or bpy.app.version < (5, 0):
         block.use_nodes = True

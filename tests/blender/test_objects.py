@@ -5,7 +5,7 @@ import math
 import bpy
 import numpy as np
 import pytest
-from stage import RGBE, bake, light_at, paint, place, plane, principled, state, sun
+from stage import RGBE, bake, instance_on, light_at, paint, place, plane, principled, state, sun
 
 
 def roof(x):
@@ -39,20 +39,7 @@ def collection_instances():
 def node_instances():
     points = bpy.data.meshes.new("Points")
     points.from_pydata([(0, 0, 0), (4, 0, 0)], [], [])
-    tree = bpy.data.node_groups.new("Scatter", "GeometryNodeTree")
-    for side in ("INPUT", "OUTPUT"):
-        tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
-    kinds = (
-        "NodeGroupInput",
-        "GeometryNodeMeshGrid",
-        "GeometryNodeInstanceOnPoints",
-        "NodeGroupOutput",
-    )
-    start, grid, scatter, end = map(tree.nodes.new, kinds)
-    tree.links.new(start.outputs[0], scatter.inputs["Points"])
-    tree.links.new(grid.outputs[0], scatter.inputs["Instance"])
-    tree.links.new(scatter.outputs[0], end.inputs[0])
-    place("Scatter", points).modifiers.new("Nodes", "NODES").node_group = tree
+    instance_on(points, "GeometryNodeMeshGrid")
 
 
 def vertex_instances():
