@@ -3,11 +3,11 @@
 import numpy as np
 from bpy import types
 
+from lmbake import arrays
 from lmbake.errors import BakeError
 from lmbake.panoramas import shrunk
 
-_STEPS = np.arange(256, dtype=np.float32) / 255
-_DECODED = np.where(_STEPS <= 0.04045, _STEPS / 12.92, ((_STEPS + 0.055) / 1.055) ** 2.4)
+_DECODED = arrays.to_linear(np.arange(256) / 255, np.float32)
 
 
 def from_srgb(values: np.ndarray) -> np.ndarray:
@@ -17,9 +17,7 @@ def from_srgb(values: np.ndarray) -> np.ndarray:
 
 def to_srgb(values: np.ndarray) -> np.ndarray:
     """The sRGB bytes of linear values."""
-    values = values.clip(0, 1)
-    curved = np.where(values <= 0.0031308, values * 12.92, 1.055 * values ** (1 / 2.4) - 0.055)
-    return (curved * 255 + 0.5).astype(np.uint8)
+    return (arrays.to_srgb(values.clip(0, 1)) * 255 + 0.5).astype(np.uint8)
 
 
 def check(image: types.Image, user: types.ID) -> None:

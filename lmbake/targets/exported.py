@@ -6,9 +6,8 @@ Its buffers are only added to, so whatever compression or layout the export chos
 import base64
 import json
 import struct
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 from urllib.parse import unquote
 
 from .. import files, images
@@ -134,8 +133,7 @@ def _add_extra_maps(
     kinds: dict[object, list[int]] = {}
     for atlas, maps in found.items():
         if maps:
-            names = tuple(name for (name, _), _ in maps["layers"])
-            kinds.setdefault((names, len(maps["directional"])), []).append(atlas)
+            kinds.setdefault((*maps["layers"], not maps["directional"]), []).append(atlas)
     if not kinds:
         return
     chosen = max(kinds.values(), key=len)
@@ -145,21 +143,22 @@ def _add_extra_maps(
             "Bake all objects again."
         )
 
-    def add(name: str, files_of: Callable[[Json], Any]) -> list[Stored]:
-        stored = {}
-        for atlas in chosen:
-            *both, scale = files_of(found[atlas])
-            stored[atlas] = Stored(add_texture(document, f"{name} {atlas}", both), scale)
+    textures, first = [each for each in shown if shown[each] in chosen], found[chosen[0]]
+
+    def add(name: str, pictures: list[tuple[bytes, bytes, float]]) -> list[Stored]:
+        stored = {
+            atlas: Stored(add_texture(document, f"{name} {atlas}", [png, hdr]), scale)
+            for atlas, (png, hdr, scale) in zip(chosen, pictures, strict=True)
+        }
         return [stored[shown[texture]] for texture in textures]
 
-    textures, first = [each for each in shown if shown[each] in chosen], found[chosen[0]]
-    layer_colors = dict(named for named, _ in first["layers"])
     layers = {
-        name: add(f"layer {name}", lambda maps, k=number: maps["layers"][k][1])  # type: ignore[misc]
-        for number, name in enumerate(layer_colors)
+        name: add(f"layer {name}", [found[atlas]["layers"][name] for atlas in chosen])
+        for name in first["layers"]
     }
-    thirds = first["directional"] and add("directional maps", lambda maps: maps["directional"][0])
-    extra_maps.describe(document, textures, layer_colors, layers, thirds)
+    thirds = [found[atlas]["directional"] for atlas in chosen]
+    directional = add("directional maps", thirds) if first["directional"] else []
+    extra_maps.describe(document, textures, first["colors"], layers, directional, first["means"])
 
 
 def _add_probes(document: Document, scene: Json, found: Json, remarks: Remarks) -> None:

@@ -66,12 +66,15 @@ def of_atlases(result: Result, workers: Workers, remarks: Remarks) -> list[bytes
     if not (maps := extra_maps.of_result(result, result.settings, remarks)):
         return [b""] * len(result.lightmap)
 
+    shared = {"colors": maps.colors, "means": maps.means}
+
     def of_atlas(number: int) -> bytes:
         images = [maps.layers[name][number] for name in maps.colors]
         images += maps.directional[number : number + 1]
         files = workers.finish(*(workers.start(hubs.lightmap_files, each) for each in images))
-        layers = list(zip(maps.colors.items(), files, strict=False))
-        return packed({"layers": layers, "directional": files[len(layers) :]})
+        layers = dict(zip(maps.colors, files, strict=False))
+        directional = files[-1] if maps.directional else None
+        return packed(shared | {"layers": layers, "directional": directional})
 
     return [of_atlas(number) for number in range(len(result.lightmap))]
 

@@ -30,7 +30,10 @@ def test_an_unsaved_scene_bakes_with_defaults_and_exports_its_light(export):
     assert LIGHTS not in file.json["extensionsUsed"]
     assert environment(file)["envMapTexture"]["__mhc_link_type"] == "texture"
     floor = file.named("Floor")[0]
-    np.testing.assert_allclose(file.atlas(floor, png=True), file.atlas(floor), atol=0.03)
+    # Eight bits end at the intensity, which leaves out the brightest thousandth.
+    hdr, top = file.atlas(floor), floor.lightmap["intensity"]
+    assert (hdr > top * (1 + RGBE)).mean() <= 0.001
+    np.testing.assert_allclose(file.atlas(floor, png=True), hdr.clip(0, top), atol=0.03)
 
 
 def test_matte_materials_leave_unlit_and_glossy_ones_lit(export):
@@ -101,6 +104,20 @@ def test_a_bake_and_its_settings_survive_saving(export, tmp_path):
     np.testing.assert_allclose(light_at(export(), (2, 0, 0)), 1, rtol=RGBE)
     bpy.ops.lmbake.clear()
     assert bpy.data.objects["Floor"].data.name == "Floor"
+
+
+def test_choices_keep_the_numbers_that_files_hold():
+    holders = bpy.context.scene.lmbake, plane("Floor").lmbake
+    properties = {each.identifier: each for h in holders for each in h.bl_rna.properties}
+    stored = {
+        "quality": "draft standard final", "uv": "auto keep new", "lights": "baked indirect",
+        "materials": "auto lit unlit", "image_format": "hdr png", "size": "auto 128 256 512",
+        "role": "auto lightmap shadow ignore vertex_lit volume", "lamp": "baked indirect live",
+    }  # fmt: skip
+
+    for name, choices in stored.items():
+        numbers = [properties[name].enum_items[choice].value for choice in choices.split()]
+        assert numbers == list(range(len(numbers))), name
 
 
 def test_a_mesh_added_after_the_bake_is_named_at_export(export, capfd):

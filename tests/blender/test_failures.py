@@ -1,5 +1,6 @@
 """Whatever goes wrong is named, and leaves the scene as it was."""
 
+import io
 import time
 
 import bpy
@@ -101,6 +102,18 @@ def test_a_scene_that_changes_during_the_bake_is_not_written(monkeypatch, change
     with pytest.raises(RuntimeError, match=f"'Floor' was {change} during the bake"):
         bpy.ops.lmbake.bake()
     assert not bpy.data.images
+
+
+@pytest.mark.parametrize("reason", ["damaged", "newer"])
+def test_kept_data_that_cannot_be_read_is_named_at_export(tmp_path, reason):
+    plane("Floor")
+    bake()
+    np.savez(file := io.BytesIO(), version=99)
+    data = file.getvalue()
+    bpy.context.scene.lmbake.environment.lmbake.extras = data if reason == "newer" else data[:50]
+
+    with pytest.raises(RuntimeError, match=f"{reason}.*bake again"):
+        bpy.ops.export_scene.gltf(filepath=str(tmp_path / "a.glb"))
 
 
 def test_a_busy_worker_ends_within_a_second():

@@ -108,7 +108,7 @@ def test_light_groups_are_layers_that_mix_and_are_exported(export, tmp_path):
 
     np.testing.assert_allclose(light_at(file, (0, 0, 0))[0], [3.5, 2.5, 1.5], rtol=2 * RGBE)
     assert EXTRA in file.json["extensionsUsed"]
-    assert file.json["extensions"][EXTRA]["layers"][1] == {"name": "night", "color": [1, 0.5, 0]}
+    assert file.json["extensions"][EXTRA]["layers"][1]["color"] == [1, 0.5, 0]
     for name, value in {"day": 1.5, "night": 2, "rest": 4}.items():
         np.testing.assert_allclose(layer_at(file, name, (0, 0, 0)), value, rtol=RGBE)
 
