@@ -106,27 +106,20 @@ static vec3 follow(const lm_baked *baked, const lm_gather_settings *settings, bo
     return add(radiance, mul(path.weight, mul(lm_texel_albedo(texel), light)));
 }
 
-/* A ray needs three scattered reads in turn. Begun for all lanes together, they take little longer
- * than for one. */
-static void fetch_texels(const lm_baked *baked, const lm_packet *packet) {
+/* Where a lane's ray reads the exitance, and the tag that must be there. Begun for all lanes
+ * together, these scattered reads take little longer than one. */
+static const lm_glow *begin_read(const lm_baked *baked, const lm_packet *packet, int lane,
+                                 int32_t *tag) {
     const lm_texels *tx = baked->texels;
-    const struct RTCHit16 *hits = &packet->rays.hit;
-    int32_t pixels[LM_LANES], count = 0;
-    for (int lane = 0; lane < LM_LANES; lane++) {
-        if (hits->geomID[lane] == RTC_INVALID_GEOMETRY_ID)
-            continue;
-        const lm_patch *patch = lm_texels_patch(tx, (int32_t)hits->primID[lane]);
-        if (patch->chart < 0 || patch->page >= baked->pages)
-            continue;
-        vec2 p = lm_patch_place(patch, (vec2){hits->u[lane], hits->v[lane]});
-        float last = (float)(tx->size - 1);
-        int32_t row = patch->page * tx->size + (int)clampf(p.y, 0, last);
-        pixels[count] = row * tx->size + (int)clampf(p.x, 0, last);
-        lm_fetch_ahead(&tx->at_pixel[pixels[count]]);
-        lm_fetch_ahead(&baked->lightmap[pixels[count++]]);
-    }
-    for (int i = 0; i < count; i++)
-        lm_fetch_ahead(&tx->texels[maxi(tx->at_pixel[pixels[i]], 0)].triangle);
+    lm_hit hit = lm_packet_hit(tx->scene, packet, lane);
+    const lm_mapping *m = &baked->exitance->mappings[hit.front ? hit.triangle + 1 : 0];
+    float x = m->corner.x + m->along_u.x * hit.at.x + m->along_v.x * hit.at.y;
+    float y = m->corner.y + m->along_u.y * hit.at.x + m->along_v.y * hit.at.y;
+    float last = (float)(tx->size - 1);
+    int32_t pixel = m->first_pixel + (int)clampf(y, 0, last) * tx->size + (int)clampf(x, 0, last);
+    lm_fetch_ahead(&baked->exitance->pixels[pixel]);
+    *tag = m->tag;
+    return &baked->exitance->pixels[pixel];
 }
 
 static void gather_tile(collector *c, const lm_gather_settings *settings, bool live, int face,
@@ -148,11 +141,16 @@ static void gather_tile(collector *c, const lm_gather_settings *settings, bool l
         block.random[lane] = lm_hash(0, pixels[lane]);
     }
     lm_trace_packet(c->baked->texels->scene, &packet, 0);
-    fetch_texels(c->baked, &packet);
+    const lm_glow *glows[LM_LANES];
+    int32_t tags[LM_LANES];
+    for (int lane = 0; lane < LM_LANES; lane++)
+        glows[lane] = begin_read(c->baked, &packet, lane, &tags[lane]);
     for (int lane = 0; lane < LM_LANES; lane++) {
         if (!packet.active[lane])
             continue;
-        vec3 radiance = follow(c->baked, settings, live, &block, &packet, lane);
+        vec3 radiance = !live && glows[lane]->tag == tags[lane]
+                            ? lm_glow_radiance(*glows[lane])
+                            : follow(c->baked, settings, live, &block, &packet, lane);
         if (c->depths)
             c->depths[pixels[lane]] = packet.rays.ray.tfar[lane];
         if (c->view)

@@ -4,14 +4,15 @@
  * sky get shadow rays, so that they do not flicker as the point moves. */
 #pragma once
 #include "cube.h"
+#include "exitance.h"
 #include "lights.h"
-#include "texels.h"
 
 /* A scene with its finished lightmap. All is borrowed. */
 typedef struct {
     const lm_texels *texels;
     const lm_lights *lights;
-    const vec3 *lightmap; /* `pages` whole atlases */
+    const lm_exitance *exitance; /* under the lightmap's light */
+    const vec3 *lightmap;        /* `pages` whole atlases */
     int32_t pages;
     vec3 tints[LM_MOST_LAYERS]; /* by layer: the factor that the lightmap has on its sources */
 } lm_baked;

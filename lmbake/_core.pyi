@@ -307,7 +307,7 @@ def painting(
 ) -> object: ...
 def paint(painting: object, begin: int, end: int, /) -> None: ...
 def baked(
-    texels: TexelsHandle, lights: LightsHandle, lightmap: _Floats, tints: _Floats, /
+    exitance: ExitanceHandle, lights: LightsHandle, lightmap: _Floats, tints: _Floats, /
 ) -> BakedHandle:
     """Borrows the lightmap. `tints` has a row for each light layer, or one without layers."""
 

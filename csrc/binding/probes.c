@@ -9,12 +9,14 @@
 static void release_nothing(void *data) {}
 
 static PyObject *baked(PyObject *self, PyObject *args) {
-    PyObject *texels, *lights, *lightmap, *tints;
-    if (!PyArg_ParseTuple(args, "OOOO", &texels, &lights, &lightmap, &tints))
+    PyObject *exitance, *lights, *lightmap, *tints;
+    if (!PyArg_ParseTuple(args, "OOOO", &exitance, &lights, &lightmap, &tints))
         return NULL;
-    lm_baked given = {handle_data(texels, "texels"), handle_data(lights, "lights")};
-    if (!given.texels || !given.lights)
+    lm_baked given = {.exitance = handle_data(exitance, "exitance"),
+                      .lights = handle_data(lights, "lights")};
+    if (!given.exitance || !given.lights)
         return NULL;
+    given.texels = given.exitance->texels;
     check_same(given.texels->scene, given.lights->scene);
     int32_t size = given.texels->size, layers = maxi(given.lights->layers.count, 1);
     given.pages = extent(lightmap, 0);

@@ -9,6 +9,7 @@ import numpy as np
 
 from .. import _core
 from ..arrays import Array
+from ..texels import blocks
 from ..workers import Workers
 
 if TYPE_CHECKING:
@@ -27,12 +28,16 @@ class Baked:
         self.world, self.lightmap = stage.texels.world, np.ascontiguousarray(result.lightmap)
         #: For each texel, the light that its shadow rays brought.
         self.shadowed = result._terms.shadowed
-        self.threads = settings.threads
         with Workers(settings.threads) as workers:
             self.tracer = self.world.tracer(workers)
+            # The backs of cards, on pages after the real ones, show what their fronts do.
+            term, pixels = stage.texels.new_term(), _core.pixels(self._texels)
+            term[:, :3] = self.lightmap.reshape(-1, 3).take(pixels, axis=0, mode="wrap")
+            exitance = workers.call(_core.exitance, self._texels, 0)
+            workers.run(_core.set_exitance, blocks(len(term)), exitance, term, None, step=2048)
         tints = layers.colors(settings.mix) if layers.names else np.ones((1, 3), np.float32)
         gain = np.float32(2**settings.exposure * settings.direct_strength)
-        self.handle = _core.baked(self._texels, stage.lights.handle, self.lightmap, tints * gain)
+        self.handle = _core.baked(exitance, stage.lights.handle, self.lightmap, tints * gain)
         self.width = max(float(np.ptp(self.world.positions, axis=0).max()), 1e-9)
 
     @cached_property
