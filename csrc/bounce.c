@@ -2,6 +2,9 @@
 
 #include "haul.h"
 
+/* With about this many rays or fewer, a tally misses much of the noise. */
+#define FEW_RAYS 5.0f
+
 /* Tallies of pairs. */
 typedef struct {
     lm_tally tallies[2];
@@ -55,7 +58,8 @@ static inline void gather(job *j, const lm_lattice *lattice, int32_t i, lm_packe
 /* The tally has each jump along both axes. A few rays that agree are no proof that all would. */
 static inline lm_term finish(const lm_tally *tally, int lane, float share) {
     lm_term term = lm_tally_term(tally, lane, share);
-    term.variance = term.variance / 2 + square(mean(term.light) * share * share);
+    term.variance = term.variance / 2 * (1 + square(FEW_RAYS * share)) +
+                    square(mean(term.light) * share * share);
     return term;
 }
 

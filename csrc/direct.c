@@ -213,7 +213,8 @@ void lm_direct_lamps(const lm_texels *tx, const lm_lights *lights,
     for (int32_t number = begin; number < end; number++) {
         load(&j, tx, number);
         for (const lm_lamp *lamp = lights->lamps; lamp < lights->lamps + lights->key_count; lamp++)
-            if ((settings->with_live || !lamp->live) && !sample_lamp(&j, lamp, SCOUTS, true))
+            if ((settings->with_live || !lamp->live) &&
+                (rays <= SCOUTS || !sample_lamp(&j, lamp, SCOUTS, true)))
                 sample_lamp(&j, lamp, rays, false);
         store(&j, number);
     }

@@ -106,7 +106,7 @@ lm_status lm_lights_build(const lm_scene *scene, const lm_lamp *lamps, int32_t l
 void lm_lights_release(lm_lights *lights) {
     free(lights->lamps);
     free(lights->ranks);
-    free(lights->tree.nodes);
+    lm_tree_release(&lights->tree);
     lm_sky_release(&lights->sky);
 }
 

@@ -2,6 +2,10 @@
 
 /* Below this depth a node splits in the middle of its box; past it, by count. */
 #define SPATIAL_DEPTH 40
+/* A node's lights count as alike, but for their power, when its radius is under this share of its
+ * distance and they face within this cosine of one way. */
+#define ALIKE_SIZE 0.3f
+#define ALIKE_COSINE 0.8f
 
 static lm_bounds enclose(const lm_bounds *lights, int32_t count, vec3 *low, vec3 *high) {
     lm_bounds node = {.cos_spread = 1};
@@ -54,10 +58,24 @@ static void build(lm_bounds *node, lm_bounds *lights, int32_t count, int depth) 
 
 lm_status lm_tree_build(lm_bounds *lights, int32_t count, lm_tree *tree) {
     tree->nodes = lm_alloc(count, 2 * sizeof *tree->nodes);
-    tree->count = tree->nodes ? count : 0;
-    if (tree->count)
+    tree->ids = lm_alloc(count, sizeof *tree->ids);
+    tree->before = lm_alloc(count + 1, sizeof *tree->before);
+    if (!tree->nodes || !tree->ids || !tree->before)
+        return LM_NO_MEMORY;
+    tree->count = count;
+    if (count)
         build(tree->nodes, lights, count, 0);
-    return tree->nodes ? LM_OK : LM_NO_MEMORY;
+    for (int32_t rank = 0; rank < count; rank++) {
+        tree->ids[rank] = lights[rank].id;
+        tree->before[rank + 1] = tree->before[rank] + lights[rank].power;
+    }
+    return LM_OK;
+}
+
+void lm_tree_release(lm_tree *tree) {
+    free(tree->nodes);
+    free(tree->ids);
+    free(tree->before);
 }
 
 /* The cosine of the angle by which a exceeds b; 1 if it does not. */
@@ -87,15 +105,59 @@ static float first_share(const lm_bounds *node, vec3 point, vec3 normal) {
     return both > 0 && both < INFINITY ? first / both : -1;
 }
 
+/* A node, and the ranks of its lights. */
+typedef struct {
+    const lm_bounds *node;
+    int32_t first, count;
+} branch;
+
+static branch child(branch b, bool second) {
+    int32_t split = b.node->id;
+    return second ? (branch){b.node + 2 * (size_t)split, b.first + split, b.count - split}
+                  : (branch){b.node + 1, b.first, split};
+}
+
+/* The sums of power must tell its lights apart, which they do not after far stronger ones. */
+static bool alike(const lm_tree *tree, branch b, vec3 point) {
+    vec3 toward = sub(b.node->centre, point);
+    return b.node->cos_spread > ALIKE_COSINE &&
+           square(b.node->radius) < square(ALIKE_SIZE) * dot(toward, toward) &&
+           b.node->power > 1e-6 * tree->before[b.first];
+}
+
+static float share_of_power(const lm_tree *tree, branch b, int32_t rank) {
+    const double *before = tree->before;
+    return (float)((before[rank + 1] - before[rank]) /
+                   (before[b.first + b.count] - before[b.first]));
+}
+
+static void pick_by_power(const lm_tree *tree, branch b, lm_pick state, int count, lm_pick *picks) {
+    const double *before = tree->before;
+    double step = (before[b.first + b.count] - before[b.first]) / count;
+    for (int k = 0; k < count; k++) {
+        double at = before[b.first] + step * ((double)k + state.u);
+        int32_t rank = b.first;
+        for (int32_t left = b.count; left > 1; left -= left / 2)
+            rank += before[rank + left / 2] <= at ? left / 2 : 0;
+        float share = share_of_power(tree, b, rank);
+        float u = (float)((at - before[rank]) / (before[rank + 1] - before[rank]));
+        picks[k] = (lm_pick){tree->ids[rank], share > 0 ? state.weight / (float)count / share : 0,
+                             state.probability * share, clampf(u, 0, 0.99999f)};
+    }
+}
+
 /* `state` describes how the node was reached; its weight is 1 / the chance of getting there. */
-static void descend(const lm_bounds *node, int32_t lights, vec3 point, vec3 normal, lm_pick state,
+static void descend(const lm_tree *tree, branch b, vec3 point, vec3 normal, lm_pick state,
                     int count, lm_pick *picks) {
-    float share = lights > 1 ? first_share(node, point, normal) : 0;
-    if (lights == 1 || share < 0) {
+    if (b.count > 1 && alike(tree, b, point)) {
+        pick_by_power(tree, b, state, count, picks);
+        return;
+    }
+    float share = b.count > 1 ? first_share(b.node, point, normal) : 0;
+    if (b.count == 1 || share < 0) {
         for (int k = 0; k < count; k++)
-            picks[k] =
-                (lm_pick){share < 0 ? 0 : node->id, share < 0 ? 0 : state.weight / (float)count,
-                          state.probability, ((float)k + state.u) / (float)count};
+            picks[k] = (lm_pick){tree->ids[b.first], share < 0 ? 0 : state.weight / (float)count,
+                                 state.probability, ((float)k + state.u) / (float)count};
         return;
     }
     lm_pick states[2] = {state, state};
@@ -115,29 +177,28 @@ static void descend(const lm_bounds *node, int32_t lights, vec3 point, vec3 norm
     }
     int first = minor ? count - picked : picked;
     if (first > 0)
-        descend(node + 1, node->id, point, normal, states[0], first, picks);
+        descend(tree, child(b, false), point, normal, states[0], first, picks);
     if (first < count)
-        descend(node + 2 * (size_t)node->id, lights - node->id, point, normal, states[1],
-                count - first, picks + first);
+        descend(tree, child(b, true), point, normal, states[1], count - first, picks + first);
 }
 
 void lm_tree_pick(const lm_tree *tree, vec3 point, vec3 normal, float u, int count,
                   lm_pick *picks) {
-    descend(tree->nodes, tree->count, point, normal, (lm_pick){0, 1, 1, u}, count, picks);
+    descend(tree, (branch){tree->nodes, 0, tree->count}, point, normal, (lm_pick){0, 1, 1, u},
+            count, picks);
 }
 
 float lm_tree_probability(const lm_tree *tree, vec3 point, vec3 normal, int32_t rank) {
-    const lm_bounds *node = tree->nodes;
     float probability = 1;
-    for (int32_t lights = tree->count; lights > 1;) {
-        float share = first_share(node, point, normal);
+    for (branch b = {tree->nodes, 0, tree->count}; b.count > 1;) {
+        if (alike(tree, b, point))
+            return probability * share_of_power(tree, b, rank);
+        float share = first_share(b.node, point, normal);
         if (share < 0)
             return 0;
-        bool first = rank < node->id;
-        probability *= first ? share : 1 - share;
-        lights = first ? node->id : lights - node->id;
-        rank -= first ? 0 : node->id;
-        node += first ? 1 : 2 * (size_t)node->id;
+        bool second = rank >= b.first + b.node->id;
+        probability *= second ? 1 - share : share;
+        b = child(b, second);
     }
     return probability;
 }

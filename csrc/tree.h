@@ -16,6 +16,8 @@ typedef struct {
 typedef struct {
     int32_t count;
     lm_bounds *nodes; /* each followed by its first child's subtree, then its second's */
+    int32_t *ids;     /* by rank */
+    double *before;   /* by rank, and one more: the power of the lights before it */
 } lm_tree;
 
 typedef struct {
@@ -25,8 +27,11 @@ typedef struct {
     float u;           /* in [0, 1), stratified over the picks of one light */
 } lm_pick;
 
-/* Reorders `lights`; a light's rank is its index afterwards. Free tree->nodes to release. */
+/* Reorders `lights`; a light's rank is its index afterwards. Call lm_tree_release whatever the
+ * status. */
 lm_status lm_tree_build(lm_bounds *lights, int32_t count, lm_tree *tree);
+
+void lm_tree_release(lm_tree *tree);
 
 /* Shares `count` picks among the lights of a tree that has some, with u in [0, 1) for chance. */
 void lm_tree_pick(const lm_tree *tree, vec3 point, vec3 normal, float u, int count, lm_pick *picks);

@@ -43,7 +43,7 @@ def texel_frames(texels: Texels, workers: Workers) -> Array:
 
 def _reduced(texture: Texture, uv_width: float) -> tuple[Array, int, int]:
     """A normal map averaged down for texels of this width. Its values are linear, not sRGB."""
-    pixels = texture.pixels
+    pixels: Array = texture.pixels
     factor = max(int(uv_width * np.sqrt(pixels[..., 0].size) / PIXELS_A_TEXEL), 1)
     for axis in (0, 1) if factor > 1 else ():
         # Evenly, also where the side is no multiple of the factor, or the tiles would slip.

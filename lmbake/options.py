@@ -30,7 +30,7 @@ class Preset(NamedTuple):
 
 
 PRESETS = {
-    "draft": Preset(0.04, 1, 16, 12, 6),
+    "draft": Preset(0.035, 2, 16, 12, 2),
     "standard": Preset(0.01, 3, 128, 32, 24),
     "final": Preset(0.003, 16, 1024, 96, 96),
 }

@@ -16,7 +16,7 @@ from .layout.kept import median_texel, uv_areas
 from .layout.plan import Layout
 from .lighting import Lighting, Lights
 from .notebook.methods import NotebookMethods
-from .options import MOST_RAYS, PRESETS, Settings
+from .options import MOST_RAYS, Settings
 from .preview import Camera, View, developed
 from .probes.methods import ProbeMethods
 from .progress import shown
@@ -221,17 +221,20 @@ class Result(ProbeMethods, NotebookMethods):
     def refine(self, rays: int | None = None, *, progress: Progress | bool | None = None) -> Result:
         """A new result with `rays` more gather rays for each texel; by default, twice as many.
 
-        Shadow rays are added too.
+        Shadow rays are added too: in proportion if the bake had `direct_rays`, or else as its
+        quality asks.
         """
         stage = self._stage
         rays = min(self._terms.mean_rays, MOST_RAYS) if rays is None else rays
         extra = replace(self.settings, rays=rays)
-        extra = replace(extra, direct_rays=max(rays // 2, PRESETS[extra.quality].lamp_rays))
+        if fixed := extra.direct_rays:
+            first = self.settings.rays or self._terms.mean_rays
+            extra = replace(extra, direct_rays=min(-(-fixed * rays // first), MOST_RAYS))
         seed = (self.settings.seed + self._terms.traces * 0x9E3779B9) % 2**32
         with shown(progress) as report, Workers(extra.threads, report) as workers:
             workers.seconds = {k: v for k, v in self._seconds.items() if k not in _AFTER_TRACING}
             terms = trace(stage.texels, stage.lights, extra, seed, workers)
-            return Result(stage, self._terms + terms, self.settings, workers)
+            return Result(stage, self._terms.plus(terms, bool(fixed)), self.settings, workers)
 
     def preview(self, camera: Camera | None = None, width: int = 960, height: int = 600) -> Array:
         """The baked scene as (height, width, 3) linear radiance; by default, from a good place."""

@@ -43,26 +43,29 @@ class Terms:
         """Gather rays for the average texel."""
         return round(float(self.rays.mean()))
 
-    def __add__(self, other: Terms) -> Terms:
+    def plus(self, other: Terms, in_proportion: bool) -> Terms:
+        """The mean of two. Shadow rays are `in_proportion` to gather rays, or alike in all traces."""
         # One large stratified set is worth more than its rays in small ones.
-        weights = self.rays**budget.CONVERGENCE, other.rays**budget.CONVERGENCE
-        share = (weights[1] / (weights[0] + weights[1]))[:, None]
-        plain = 1 - share, share
-        # Variances go with the square of the weight.
-        of_terms = [np.hstack([w, w, w, w * w]) for w in plain]
+        own, new = self.rays**budget.CONVERGENCE, other.rays**budget.CONVERGENCE
+        gathered = new / (own + new)
+        even = np.full_like(gathered, other.traces / (self.traces + other.traces))
+        shadowed = gathered if in_proportion else even
 
-        def mean(name: str, weights: Any) -> Any:
+        def mean(name: str) -> Any:
             first, second = getattr(self, name), getattr(other, name)
             if first is None:
                 return None
-            own, new = (w if first.ndim == 2 else w[:, None] for w in weights)
-            return first * own + second * new
+            share = shadowed if name.startswith("shadowed") else gathered
+            share = share.reshape(-1, *[1] * (first.ndim - 1))
+            mixed = first + (second - first) * share
+            if name.removesuffix("_layers") in LIGHT:
+                # Variances go with the square of the weight.
+                mixed[..., 3:] = first[..., 3:] * (1 - share) ** 2 + second[..., 3:] * share**2
+            return mixed
 
-        terms = [name + suffix for name in LIGHT for suffix in ("", "_layers")]
-        return Terms(
-            rays=self.rays + other.rays,
-            room=self.room,
-            traces=self.traces + other.traces,
-            **{name: mean(name, of_terms) for name in terms},
-            **{n: mean(n, plain) for n in ("unoccluded", "shadowed_leans", "gathered_leans")},
-        )
+        summed = {
+            "rays": self.rays + other.rays,
+            "room": self.room,
+            "traces": self.traces + other.traces,
+        }
+        return Terms(**summed, **{name: mean(name) for name in vars(self) if name not in summed})  # type: ignore[arg-type]

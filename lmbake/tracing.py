@@ -163,7 +163,8 @@ def trace(texels: Texels, lights: Lights, settings: Settings, seed: int, workers
     """Trace all light."""
     job = _Trace(texels, lights, settings, seed, workers)
     lamp_rays = settings.direct_rays or job.preset.lamp_rays
-    picks = job.each_block(settings.direct_rays or TRIAL_PICKS)
+    tried = settings.direct_rays or min(TRIAL_PICKS, lamp_rays)
+    picks = job.each_block(tried)
     with workers.stage("direct"):
         direct = lamps = job.direct(lamp_rays, True)
         if lights.has_picks:
@@ -175,7 +176,7 @@ def trace(texels: Texels, lights: Lights, settings: Settings, seed: int, workers
     with workers.stage("direct"):
         if lights.has_picks and not settings.direct_rays:
             spread = blur(texels, room, [picked.total], [Pass(1)], workers)[0]
-            more = budget.picks(spread, TRIAL_PICKS)
+            more = budget.picks(spread, tried)
             direct, picks = lamps.plus(job.direct(more, True, picked)), np.maximum(more, picks)
         shadowed = direct
         if lights.has_live:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..options import MOST_RAYS, OPTIONS, PRESETS, Settings, switch
+from ..options import MOST_RAYS, OPTIONS, Settings, switch
 from ..result import Result
 from ..scene import Scene
 
@@ -20,9 +20,7 @@ def options_of(result: Result) -> dict[str, Any]:
     settings, usual = result.settings, Settings()
     options = {name: getattr(settings, name) for name in OPTIONS}
     if result._terms.traces > 1:
-        rays = min(result._terms.mean_rays, MOST_RAYS)
-        first = settings.direct_rays or PRESETS[settings.quality].lamp_rays
-        options |= {"rays": rays, "direct_rays": max(first, rays // 2)}
+        options["rays"] = min(result._terms.mean_rays, MOST_RAYS)
     return {
         name: os.fspath(value) if isinstance(value, os.PathLike) else value
         for name, value in options.items()
