@@ -31,6 +31,8 @@ static vec3 look(const lm_scene *scene, const lm_view *view, vec3 origin, vec3 d
         bool shown = hit.front || material->two_sided;
         if (shown) {
             vec3 radiance = lm_scene_emission(scene, hit.triangle, hit.at);
+            if (view->glows)
+                radiance = mul(radiance, view->glows[hit.triangle]);
             if (!material->unlit)
                 radiance =
                     madd(radiance, mul(surface.color, light_at(view, &hit)), surface.diffuse);

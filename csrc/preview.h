@@ -6,8 +6,9 @@ typedef struct {
     const lm_texels *texels;
     const vec3 *lightmap; /* `pages` whole atlases; may be NULL with 0 pages */
     int32_t pages;
-    vec3 ambient;    /* the light on surfaces that have no lightmap */
-    const vec3 *sky; /* a panorama as in sky.h */
+    vec3 ambient;      /* the light on surfaces that have no lightmap */
+    const vec3 *glows; /* by triangle: a factor on its emission; may be NULL */
+    const vec3 *sky;   /* a panorama as in sky.h */
     int32_t sky_width, sky_height;
 } lm_view;
 

@@ -278,6 +278,7 @@ def preview(
     scene: SceneHandle,
     texels: TexelsHandle | None,
     lightmap: _Floats | None,
+    glows: _Floats | None,
     ambient: _Vector,
     sky: _Floats,
     eye: _Vector,

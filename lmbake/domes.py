@@ -58,7 +58,7 @@ def render(domes: list[Object], rest: list[Object], behind: Array, workers: Work
     rays = directions(HEIGHT)
     radiance = np.empty_like(rays)
     workers.run(
-        _core.preview, 2 * HEIGHT**2, world.tracer(workers), None, None, (0, 0, 0), behind,
-        (0, 0, 0), rays.reshape(-1, 3), radiance.reshape(-1, 3), step=4096,
+        _core.preview, 2 * HEIGHT**2, world.tracer(workers), None, None, None, (0, 0, 0),
+        behind, (0, 0, 0), rays.reshape(-1, 3), radiance.reshape(-1, 3), step=4096,
     )  # fmt: skip
     return radiance

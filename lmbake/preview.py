@@ -61,6 +61,8 @@ class View:
     #: The exposure that the lightmap already has.
     gain: float
     workers: Workers
+    #: For each triangle, the factor that the mix of light layers has on its emission.
+    glows: Array | None = None
 
     def _radiance(self, eye: Array, directions: Array, sky: Array) -> Array:
         rays = np.ascontiguousarray(directions, np.float32)
@@ -72,8 +74,8 @@ class View:
         ambient = some.sum(0) / max(some.any(1).sum(), 1)
         self.workers.run(
             _core.preview, rays.size // 3, self.texels.world.tracer(self.workers),
-            self.texels.handle, lightmap, tuple(ambient), sky, tuple(eye), rays.reshape(-1, 3),
-            radiance.reshape(-1, 3), step=4096,
+            self.texels.handle, lightmap, self.glows, tuple(ambient), sky, tuple(eye),
+            rays.reshape(-1, 3), radiance.reshape(-1, 3), step=4096,
         )  # fmt: skip
         return radiance * np.float32(self.gain)
 

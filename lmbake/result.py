@@ -254,7 +254,9 @@ class Result(ProbeMethods, NotebookMethods):
 
     def _view(self, workers: Workers) -> View:
         stage, gain = self._stage, 2**self.settings.exposure
-        return View(stage.texels, self.lightmap, self._lighting, gain, workers)
+        layers, mix = stage.lights.layers, self.settings.mix
+        glows = layers.colors(mix)[layers.triangles] if mix else None
+        return View(stage.texels, self.lightmap, self._lighting, gain, workers, glows)
 
     def save(self, path: files.PathLike, **options: Any) -> None:
         """Write the scene with its lightmap as `.glb` or `.gltf`.

@@ -125,7 +125,9 @@ def test_an_emitter_whose_layer_is_off_gives_no_light():
     lamp = ceiling(1, 2, Material((0, 0, 0), emission=(1, 1, 1)))
     result = bake([floor(), lamp], sky=(0, 0, 0), layers={"panel": "ceiling"})
     assert result.probe((0, 1, 0)).light(UP).min() > 0.5
-    assert not result.compose(mix={"panel": 0}).probe((0, 1, 0)).view.any()
+    off = result.compose(mix={"panel": 0})
+    assert not off.probe((0, 1, 0)).view.any()
+    assert not off.environment(8).any()
 
 
 @pytest.mark.parametrize("bottom", [0, -0.5])

@@ -85,13 +85,13 @@ static PyObject *curve(PyObject *self, PyObject *args) {
 }
 
 static PyObject *preview(PyObject *self, PyObject *args) {
-    PyObject *scene, *texels, *lightmap, *sky, *directions, *radiance;
+    PyObject *scene, *texels, *lightmap, *glows, *sky, *directions, *radiance;
     lm_view view = {0};
     vec3 eye;
     int begin, end;
-    if (!PyArg_ParseTuple(args, "OOO(fff)O(fff)OOii", &scene, &texels, &lightmap, &view.ambient.x,
-                          &view.ambient.y, &view.ambient.z, &sky, &eye.x, &eye.y, &eye.z,
-                          &directions, &radiance, &begin, &end))
+    if (!PyArg_ParseTuple(args, "OOOO(fff)O(fff)OOii", &scene, &texels, &lightmap, &glows,
+                          &view.ambient.x, &view.ambient.y, &view.ambient.z, &sky, &eye.x, &eye.y,
+                          &eye.z, &directions, &radiance, &begin, &end))
         return NULL;
     const lm_scene *s = handle_data(scene, "scene");
     view.texels = texels == Py_None ? NULL : handle_data(texels, "texels");
@@ -101,6 +101,7 @@ static PyObject *preview(PyObject *self, PyObject *args) {
         view.lightmap =
             ARRAY(lightmap, FLOAT32, READ, view.pages, view.texels->size, view.texels->size, 3);
     }
+    view.glows = ARRAY(glows, FLOAT32, OR_NONE, s ? s->triangle_count : 0, 3);
     view.sky_height = extent(sky, 0);
     view.sky_width = extent(sky, 1);
     view.sky = ARRAY(sky, FLOAT32, READ, view.sky_height, view.sky_width, 3);

@@ -54,7 +54,7 @@ class _Unbaked(View):
         world, rays = self.texels.world, np.ascontiguousarray(directions, np.float32)
         colors = np.empty_like(rays)
         self.workers.run(
-            _core.preview, rays.size // 3, world.tracer(self.workers), None, None, (1, 1, 1),
+            _core.preview, rays.size // 3, world.tracer(self.workers), None, None, None, (1, 1, 1),
             sky + np.float32(0.2), tuple(eye), rays.reshape(-1, 3), colors.reshape(-1, 3),
             step=4096,
         )  # fmt: skip
