@@ -23,8 +23,11 @@ static inline void lm_block_set(lm_block *block, int lane, const lm_texels *texe
     /* The steps minimise what Gaussians of 0.8 to 3.2 texels leave of an edge's sampling error,
      * also within one row, since the next may have another number of rays. */
     uint32_t x = texel->pixel % texels->size, y = texel->pixel / texels->size;
-    block->shift_u[lane] = lm_unit(x * 0x55888b01u + y * 0x1c51cf81u + lm_hash(seed, 1));
-    block->shift_v[lane] = lm_unit(x * 0xc72a4901u + y * 0x84f4f701u + lm_hash(seed, 2));
+    /* The seed's low byte counts the traces that get added up. Their shifts interleave too. */
+    uint32_t u = lm_hash(seed >> 8, 1) + (seed & 255) * 0xc13fa9a9u;
+    uint32_t v = lm_hash(seed >> 8, 2) + (seed & 255) * 0x91e10da5u;
+    block->shift_u[lane] = lm_unit(x * 0x55888b01u + y * 0x1c51cf81u + u);
+    block->shift_v[lane] = lm_unit(x * 0xc72a4901u + y * 0x84f4f701u + v);
     block->random[lane] = lm_hash(seed, texel->pixel + 3);
 }
 

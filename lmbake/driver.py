@@ -66,5 +66,5 @@ def bake(scene: Scene, *, progress: Progress | bool | None = None, **options: An
     settings = Settings().changed(("bake", "compose", "save"), options)
     with shown(progress) as report, Workers(settings.threads, report) as workers:
         stage = _set_stage(scene, settings, workers)
-        terms = trace(stage.texels, stage.lights, settings, settings.seed, workers)
+        terms = trace(stage.texels, stage.lights, settings, 0, workers)
         return Result(stage, terms, settings, workers)

@@ -230,10 +230,9 @@ class Result(ProbeMethods, NotebookMethods):
         if fixed := extra.direct_rays:
             first = self.settings.rays or self._terms.mean_rays
             extra = replace(extra, direct_rays=min(-(-fixed * rays // first), MOST_RAYS))
-        seed = (self.settings.seed + self._terms.traces * 0x9E3779B9) % 2**32
         with shown(progress) as report, Workers(extra.threads, report) as workers:
             workers.seconds = {k: v for k, v in self._seconds.items() if k not in _AFTER_TRACING}
-            terms = trace(stage.texels, stage.lights, extra, seed, workers)
+            terms = trace(stage.texels, stage.lights, extra, self._terms.traces, workers)
             return Result(stage, self._terms.plus(terms, bool(fixed)), self.settings, workers)
 
     def preview(self, camera: Camera | None = None, width: int = 960, height: int = 600) -> Array:

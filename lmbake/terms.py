@@ -44,7 +44,7 @@ class Terms:
         return round(float(self.rays.mean()))
 
     def plus(self, other: Terms, in_proportion: bool) -> Terms:
-        """The mean of two. Shadow rays are `in_proportion` to gather rays, or alike in all traces."""
+        """The mean. Shadow rays are `in_proportion` to gather rays, or alike in all traces."""
         # One large stratified set is worth more than its rays in small ones.
         own, new = self.rays**budget.CONVERGENCE, other.rays**budget.CONVERGENCE
         gathered = new / (own + new)

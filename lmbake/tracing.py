@@ -159,8 +159,11 @@ class _Trace:
         return found, bounced, unoccluded[:, None]
 
 
-def trace(texels: Texels, lights: Lights, settings: Settings, seed: int, workers: Workers) -> Terms:
-    """Trace all light."""
+def trace(
+    texels: Texels, lights: Lights, settings: Settings, earlier: int, workers: Workers
+) -> Terms:
+    """Trace all light, with other rays than a number of `earlier` traces had."""
+    seed = (settings.seed * 0x9E3779 % 0xFFFFFD * 256 + earlier) % 2**32
     job = _Trace(texels, lights, settings, seed, workers)
     lamp_rays = settings.direct_rays or job.preset.lamp_rays
     tried = settings.direct_rays or min(TRIAL_PICKS, lamp_rays)
