@@ -76,25 +76,15 @@ def _step(wait: bool = False) -> float | None:
             if scene:
                 _take(scene, worker, answer)
         except BakeError as error:
+            worker.close()
+            session.finished = None
             if scene:
-                _refuse(scene, worker, error)
+                scene.lmbake.report = f"The look is not applied: {error}. Bake again."
         worker.job = None
     worker.job = _next_job(scene) if scene and is_live(scene) else None
     if worker.job:
         worker.start(*worker.job)
     return POLL_SECONDS if worker.job else None
-
-
-def _refuse(scene: types.Scene, worker: session.Worker, error: BakeError) -> None:
-    """Say so, and leave that look alone. A worker that lives can go on to another."""
-    message = f"The look is not applied: {error}."
-    if worker.process.poll() is None:
-        note(scene, worker.job[1], lacks_extras=False)
-    else:
-        worker.close()
-        session.finished, message = None, f"{message} Bake again."
-    scene.lmbake.report = f"{scene.lmbake.report}\n{message}"
-    worker.warnings = [*worker.warnings, message]
 
 
 def finish() -> None:

@@ -16,7 +16,7 @@ LABELS = {
     "materials": "Materials", "threads": "Threads", "seed": "Seed",
     "blur_direct": "Direct blur", "blur_indirect": "Indirect blur", "ao_strength": "Occlusion",
     "ao_distance": "Occlusion reach", "direct_strength": "Direct light",
-    "indirect_strength": "Indirect light", "shadow_contrast": "Shadow contrast",
+    "indirect_strength": "Indirect light", "shadow_contrast": "Contrast",
     "bump": "Bake into lightmap", "directional": "Directional maps", "probes": "Probes",
     "probe_spacing": "Spacing",
 }  # fmt: skip

@@ -132,7 +132,10 @@ class Layers(_Folded, types.Panel):
         if scene.world:
             _light_group(column, context, scene.world, "World's group")
         for layer in scene.lmbake.mix:
-            row = column.row(heading=layer.name, align=True)
+            split = column.split(factor=0.4)
+            split.alignment, split.use_property_split = "RIGHT", False
+            split.label(text=layer.name)
+            row = split.row(align=True)
             row.prop(layer, "strength", text="")
             row.prop(layer, "color", text="")
         if scene.lmbake.mix:

@@ -100,7 +100,11 @@ def of_scene(
     """The probes that `settings` ask for, and the volumes with the grid that lights them."""
     if not (settings.probes or volumes):
         return b""
-    grid = extensions.grid_extension(result.probe_grid(settings.probe_spacing))
+    try:
+        grid = extensions.grid_extension(result.probe_grid(settings.probe_spacing))
+    except BakeError as error:  # The lightmaps are not to be lost over a spacing.
+        remarks.warnings.append(f"Probes and volumes are left out: {error}.")
+        return b""
     rooms = reflections.render_reflections(result, workers, remarks) if settings.probes else []
     return packed({"grid": grid, "volumes": volumes, "reflections": rooms})
 

@@ -66,6 +66,23 @@ def test_its_own_node_carries_the_lightmap(export, image_format):
     assert state() == before
 
 
+@pytest.mark.parametrize("image_format", ["hdr", "png"])
+def test_directional_maps_and_probes_go_with_its_textures(export, image_format):
+    plane("Floor", material=paint("Matte"))
+    plane("Glossy", location=(4, 0, 0), material=paint("Glossy", Roughness=0.1))
+    sun()
+    settings = bpy.context.scene.lmbake
+    settings.directional, settings.probes, settings.image_format = True, True, image_format
+
+    bake()
+    file = export()
+
+    atlases = file.json["extensions"]["LMBAKE_extra_maps"]["atlases"]
+    assert {a["lightmap"]["index"] for a in atlases} == {s.lightmap["index"] for s in file.surfaces}
+    assert len({atlas["directional"]["index"] for atlas in atlases}) == 1
+    assert "LMBAKE_probe_grid" in file.json["scenes"][0]["extensions"]
+
+
 def test_an_export_as_jpeg_keeps_a_lightmap_that_loads(export):
     plane("Floor")
     sun()

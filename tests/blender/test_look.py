@@ -113,15 +113,27 @@ def test_light_groups_are_layers_that_mix_and_are_exported(export, tmp_path):
         np.testing.assert_allclose(layer_at(file, name, (0, 0, 0)), value, rtol=RGBE)
 
 
-def test_a_look_that_is_refused_keeps_the_sliders_live(export):
+def test_a_spacing_that_is_refused_costs_only_the_probes(export):
     plane("Floor", 100)
     sun()
-    bake()
     settings = bpy.context.scene.lmbake
     settings.use_probe_spacing, settings.probe_spacing, settings.probes = True, 0.001, True
-    assert "The look is not applied" in settings.report
+    bake()
+    assert "Probes and volumes are left out" in settings.report
 
     settings.probes, settings.direct_strength = False, 2
 
-    assert "not applied" not in settings.report
+    assert "left out" not in settings.report
     np.testing.assert_allclose(light_at(export(), (0, 0, 0)), 2, rtol=RGBE)
+
+
+def test_a_worker_that_has_died_leaves_the_look_as_it_is(export):
+    plane("Floor")
+    sun()
+    bake()
+    addon("session").finished.process.kill()
+
+    bpy.context.scene.lmbake.direct_strength = 2
+
+    assert "The look is not applied" in bpy.context.scene.lmbake.report
+    np.testing.assert_allclose(light_at(export(), (0, 0, 0)), 1, rtol=RGBE)
