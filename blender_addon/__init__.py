@@ -18,22 +18,30 @@ def _before_loading(*_: object) -> None:
 
 
 @bpy.app.handlers.persistent
+def _after_loading(*_: object) -> None:
+    properties.drop_leftovers()
+
+
+@bpy.app.handlers.persistent
 def _before_saving(*_: object) -> None:
     look.finish()
+
+
+_HANDLERS = {"load_pre": _before_loading, "load_post": _after_loading, "save_pre": _before_saving}
 
 
 def register() -> None:
     properties.register()
     for each in _CLASSES:
         bpy.utils.register_class(each)
-    bpy.app.handlers.load_pre.append(_before_loading)
-    bpy.app.handlers.save_pre.append(_before_saving)
+    for name, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, name).append(handler)
 
 
 def unregister() -> None:
     session.close()
-    bpy.app.handlers.load_pre.remove(_before_loading)
-    bpy.app.handlers.save_pre.remove(_before_saving)
+    for name, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, name).remove(handler)
     for each in reversed(_CLASSES):
         bpy.utils.unregister_class(each)
     properties.unregister()

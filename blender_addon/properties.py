@@ -167,6 +167,14 @@ _GROUPS = {
 }
 
 
+def drop_leftovers() -> None:
+    """Blender 5 copies an older file's records to custom properties, which keep images in use."""
+    if bpy.data.version < (5, 0) <= bpy.app.version:
+        for block in (*bpy.data.scenes, *bpy.data.objects, *bpy.data.materials, *bpy.data.images):
+            if not block.library:
+                block.pop("lmbake", None)
+
+
 def register() -> None:
     bpy.utils.register_class(Layer)
     for host, group in _GROUPS.items():

@@ -2,6 +2,7 @@
 
 import json
 import math
+from pathlib import Path
 
 import bpy
 import numpy as np
@@ -104,6 +105,18 @@ def test_a_bake_and_its_settings_survive_saving(export, tmp_path):
     np.testing.assert_allclose(light_at(export(), (2, 0, 0)), 1, rtol=RGBE)
     bpy.ops.lmbake.clear()
     assert bpy.data.objects["Floor"].data.name == "Floor"
+
+
+def test_a_file_from_the_first_release_and_blender_4_2_goes_on(export):
+    bpy.ops.wm.open_mainfile(filepath=str(Path(__file__).with_name("baked-0.1.0.blend")))
+
+    settings = bpy.context.scene.lmbake
+    assert (settings.size, settings.quality, settings.blur_direct) == ("128", "final", 2)
+    assert bpy.data.objects["Roof"].lmbake.role == "shadow"
+    np.testing.assert_allclose(light_at(export(), (11, 0, 0)), 1, rtol=RGBE)
+    bake()
+    bpy.ops.lmbake.clear()
+    assert (sorted(bpy.data.meshes.keys()), len(bpy.data.images)) == (["Floor", "I", "Roof"], 0)
 
 
 def test_choices_keep_the_numbers_that_files_hold():
