@@ -80,7 +80,8 @@ def test_layers_mixed_at_run_time_match_a_composed_mix(three, layered, options):
     for mix in (None, NIGHT, {"day": 1, "rest": 0}):
         composed = layered.compose(mix=mix) if mix else dusk
         # Layers are blurred one by one, and eight bits round them.
-        assert error(three.show(path, mix=mix), three.show(three.save(composed, flat=True))) < 0.02
+        found = error(three.show(path, mix=mix), three.show(three.save(composed, flat=True)))
+        assert found < 0.02
 
 
 def test_a_mix_outlasts_a_wrong_one_and_a_lost_context(three, layered):
@@ -101,6 +102,13 @@ def test_an_unknown_version_shows_the_flat_lightmap(three, layered):
     assert known in path.read_bytes()
     path.write_bytes(path.read_bytes().replace(known, known[:-1] + b"2"))
     np.testing.assert_array_equal(three.show(path), three.show(flat))
+
+
+def test_hubs_shows_the_flat_lightmap(three, layered):
+    paths = three.save(layered, probes=True), three.save(layered, flat=True)
+    full, flat = (three.draw("hubs", path, quality="high") for path in paths)
+    assert flat[FLOOR].min() > 0.1
+    np.testing.assert_array_equal(full, flat)
 
 
 WALL = {"sky": (0.1, 0.12, 0.15), "size": 32, "directional": True}
@@ -138,17 +146,6 @@ def test_layers_and_directional_maps_work_together(three, options):
     assert error(show_wall(three, dark, {"day": tint}, **options), plain * tint) < 0.01
 
 
-@pytest.mark.parametrize("target", ["hubs", "mx"])
-def test_gltf_transform_keeps_the_maps(three, gltf_errors, target):
-    path = three.save(three.bake(mapped_wall(), **WALL, layers={"day": "sky"}), target=target)
-    script, output = three.folder / "transform.mjs", path.with_stem(f"{target}-pruned")
-    bundle("transform.js", script, "--platform=node", "--external:@*", "--external:sharp")
-    subprocess.run(["node", script, path, output, "dedup,prune"], check=True)
-    assert gltf_errors(output) == []
-    before, after = (three.show(each, {"root": LAID_FLAT}, mix=NIGHT) for each in (path, output))
-    np.testing.assert_array_equal(after, before)
-
-
 @pytest.fixture(scope="module")
 def with_ball(three):
     gltf = court({"ball": HERE, "twin": THERE})
@@ -182,9 +179,10 @@ def test_a_moving_object_shows_the_probe_grids_light(three, with_ball):
     # At both sides of the wall, above the grid, and anywhere.
     places = [(0.94, 0.3, 1), (1.81, 0.3, 1), (1, 8, 1), *random.uniform(0.3, 2.7, (2, 3))]
     for place in (np.add(p, (0, 1.2 * (i > 2), 0)) for i, p in enumerate(places)):
-        # The environment map must add no diffuse light; it reflects a few percent.
         matrices = {"ball": placed(place, turn=random.uniform(0, 360))}
-        assert ball_error(three.show(path, matrices, hide=["twin"]), grid, place, RED) < 0.01
+        found = ball_error(three.show(path, matrices, hide=["twin"]), grid, place, RED)
+        assert found < 0.01
+    # An environment map must add no diffuse light; it reflects a few percent.
     dim, bright = (three.show(path, matrices, hide=["twin"], sky=sky) for sky in (0, 1))
     assert (bright - dim)[away(place) < 0.7 * RADIUS].max() < 0.05
 

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 from threading import Thread
@@ -121,7 +122,9 @@ def test_without_three_the_page_names_the_pinned_version(tmp_path, monkeypatch):
 def test_the_command_prints_its_address_and_stops_on_ctrl_c(tmp_path):
     path = sunlit_floor().write(tmp_path / "scene.gltf")
     command = [sys.executable, "-m", "lmbake", "view", path, "--no-browser"]
-    with subprocess.Popen(command, stdout=-1, stderr=-1, text=True) as run:
+    # A test run in the background ignores SIGINT, and so would its child.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stdout=-1, stderr=-1, text=True, preexec_fn=heed) as run:
         try:
             port = int(run.stdout.readline().partition("127.0.0.1:")[2].partition("/")[0])
             assert json.loads(get(port, "/status")[1])["name"] == "scene.gltf"
