@@ -81,4 +81,5 @@ void *handle_data(PyObject *object, const char *kind);
 PyObject *handle_or_null(PyObject *handle);
 
 extern PyMethodDef scene_methods[], layout_methods[], texels_methods[], light_methods[],
-    image_methods[], encoding_methods[], probe_methods[], directional_methods[];
+    cache_methods[], exitance_methods[], image_methods[], encoding_methods[], probe_methods[],
+    directional_methods[];

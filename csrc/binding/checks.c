@@ -90,7 +90,7 @@ void check_links(const uint32_t *links, int32_t count, int32_t begin, int32_t en
 
 void check_same(const void *first, const void *second) {
     if (first != second && !PyErr_Occurred())
-        PyErr_SetString(PyExc_ValueError, "the texels and the lights are of different scenes");
+        PyErr_SetString(PyExc_ValueError, "the handles are of different scenes");
 }
 
 bool failed(lm_status status) {

@@ -50,8 +50,9 @@ static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "lmbake._core"
 
 PyMODINIT_FUNC PyInit__core(void) { // NOLINT(misc-use-internal-linkage)
     import_array();
-    PyMethodDef *tables[] = {scene_methods, layout_methods,   texels_methods, light_methods,
-                             image_methods, encoding_methods, probe_methods,  directional_methods};
+    PyMethodDef *tables[] = {scene_methods, layout_methods,     texels_methods, light_methods,
+                             cache_methods, exitance_methods,   image_methods,  encoding_methods,
+                             probe_methods, directional_methods};
     PyObject *module = PyModule_Create(&definition);
     for (size_t i = 0; module && i < sizeof tables / sizeof *tables; i++)
         if (PyModule_AddFunctions(module, tables[i]) < 0)

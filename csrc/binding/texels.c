@@ -71,14 +71,6 @@ static PyObject *pixels(PyObject *self, PyObject *texels) {
     return list;
 }
 
-static PyObject *usage(PyObject *self, PyObject *texels) {
-    const lm_texels *tx = handle_data(texels, "texels");
-    PyObject *list = tx ? NEW_ARRAY(FLOAT32, tx->count) : NULL;
-    for (int32_t i = 0; list && i < tx->count; i++)
-        ((float *)DATA(list))[i] = (float)tx->texels[i].usage / 255;
-    return list;
-}
-
 static PyObject *sources(PyObject *self, PyObject *texels) {
     const lm_texels *tx = handle_data(texels, "texels");
     PyObject *image = tx ? NEW_ARRAY(INT32, tx->page_count, tx->size, tx->size) : NULL;
@@ -175,7 +167,7 @@ static PyObject *finish_seams(PyObject *self, PyObject *seams) {
 PyMethodDef texels_methods[] = {{"coverage", coverage, METH_VARARGS, NULL},
                                 {"texels", texels, METH_VARARGS, NULL},
                                 {"pixels", pixels, METH_O, NULL},
-                                {"usage", usage, METH_O, NULL},
+
                                 {"sources", sources, METH_O, NULL},
                                 {"place", place, METH_VARARGS, NULL},
                                 {"link", link_texels, METH_VARARGS, NULL},
