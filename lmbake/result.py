@@ -277,11 +277,14 @@ class Result(ProbeMethods, NotebookMethods):
     def save_maps(self, folder: files.PathLike) -> None:
         """Write `lightmap`, `direct`, `indirect` and `ao` into a folder, as `.hdr` and sRGB PNG.
 
-        A light layer is `layer_NAME`. With several atlases the names end in `_0`, `_1` and so on.
+        A light layer is `layer_NAME`, and `directional` has its three maps from top to bottom.
+        With several atlases the names end in `_0`, `_1` and so on.
         """
         maps = {"lightmap": self.lightmap, "direct": self.direct, "indirect": self.indirect}
         maps["ao"] = np.broadcast_to(self.ao[..., None], self.lightmap.shape)
         maps |= {f"layer_{name}": atlases for name, atlases in self.layers.items()}
+        if self.directional is not None:
+            maps["directional"] = np.concatenate(self.directional, axis=1)
 
         def write(name: str, pixels: Array, form: images.Format) -> None:
             files.write(Path(folder, f"{name}.{form.name.lower()}"), [images.encode(pixels, form)])

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from consumer import decode_rgbe
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from props import Gltf, floor, image_file, placed, solid, sun
@@ -54,6 +55,13 @@ def test_a_tilted_normal_follows_the_cosine_law_in_any_frame(around, turn, mirro
         # Second-order terms of the tilt, 0.1, are left out.
         light = shaded(at(result, result.directional), normal)
         np.testing.assert_allclose(light, frame @ normal @ toward, rtol=0.01)
+
+
+def test_saved_maps_have_the_three_from_top_to_bottom(tmp_path):
+    result = sunlit(Object(tile()))
+    result.save_maps(tmp_path)
+    thirds = decode_rgbe((tmp_path / "directional.hdr").read_bytes()).reshape(3, 1, 32, 32, 3)
+    np.testing.assert_allclose(thirds, result.directional, rtol=0.01)
 
 
 def test_the_files_tangents_win():
