@@ -50,7 +50,7 @@ wheel: .venv/.installed node_modules/.installed
 test-wheel: wheel
 	$(BIN)/python tools/try_wheel.py dist/*.whl
 
-bench: $(CORE) .venv-peers/.installed
+bench: $(CORE) build/bare.so .venv-peers/.installed
 	$(BIN)/python -m benchmarks $(ARGS)
 
 clean:
@@ -61,6 +61,11 @@ include blender_addon/addon.mk
 $(CORE): $(filter csrc/%,$(C_FILES)) setup.py .venv/.installed
 	$(BIN)/python setup.py -q build_ext --inplace
 	touch $@
+
+build/bare.so: benchmarks/bare.c $(CORE)
+	$(BIN)/python setup.py -q build_ext --list-flags build/flags
+	$(CC) -O3 -shared -fPIC -o $@ $< $$(cat build/flags) build/temp*/csrc/*.o -lm \
+		-lembree$$(sed 's/.*LM_EMBREE=\(.\).*/\1/' build/flags)
 
 .venv/.installed: pyproject.toml
 	tools/libraries.sh

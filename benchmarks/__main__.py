@@ -3,7 +3,7 @@
 import argparse
 from importlib import import_module
 
-NAMES = ("equal_error", "layout", "scaling", "targets", "probes", "tuner")
+NAMES = ("equal_error", "gather", "layout", "scaling", "targets", "probes", "tuner")
 parser = argparse.ArgumentParser(description="Run lmbake's benchmarks.")
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(NAMES)} (default: all)")
 for name in parser.parse_args().names or NAMES:

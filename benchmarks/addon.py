@@ -1,6 +1,6 @@
-"""The Bake button beside the Python API on the same content: addon.py [SCENE...]
+"""The Bake button beside the Python API and the command on the same content: addon.py [SCENE...]
 
-The API loads Blender's export of the scene, bakes and saves it, in a process of its own.
+Those two load Blender's export of the scene, bake and save it, in a process of their own.
 """
 
 import os
@@ -27,6 +27,7 @@ REPEATS = 2
 API = """import sys, lmbake
 scene, *sky = sys.argv[1:]
 lmbake.bake(lmbake.load(scene), size=1024, sky=next(iter(sky), None)).save(scene + ".glb")"""
+COMMAND = "import lmbake.cli; lmbake.cli.run()"
 
 
 def scatter(count: int, make: Callable[[int], Any]) -> None:
@@ -174,21 +175,24 @@ def main() -> None:
             bpy.context.scene.lmbake.size = "1024"
             bpy.ops.wm.save_as_mainfile(filepath=blend, compress=False)
             bpy.ops.export_scene.gltf(filepath=glb, export_lights=True)
-            command = stage.python(API, glb, *Path(folder).glob("*.hdr"))
-            api = min(timed(subprocess.check_call, command) for _ in range(REPEATS))
+            sky = list(Path(folder).glob("*.hdr"))
+            words = "bake", glb, "-q", "--size=1024", *(f"--sky={each}" for each in sky)
+            api, command = (
+                min(timed(subprocess.check_call, each) for _ in range(REPEATS))
+                for each in (stage.python(API, glb, *sky), stage.python(COMMAND, *words))
+            )
             runs = []
             for _ in range(REPEATS):
                 bpy.ops.wm.open_mainfile(filepath=blend)
                 runs.append((timed(stage.bake), collecting[-1], writing[-1]))
             button, *parts = min(runs)
-            cells = (
-                f"{value:.2f}" for value in (api, button, button / api, *parts, timed(stage.bake))
-            )
+            values = command, api, button, button / api, *parts, timed(stage.bake)
+            cells = (f"{value:.2f}" for value in values)
         rows.append(f"| {build.__doc__} | {' | '.join(cells)} |")
     print(
         f"\nBlender {bpy.app.version_string}: seconds at 1024² and standard quality\n",
-        "| Scene | API | Button | Ratio | Collecting | Writing | Button again |",
-        "| --- |" + " ---: |" * 6,
+        "| Scene | Command | API | Button | Ratio | Collecting | Writing | Button again |",
+        "| --- |" + " ---: |" * 7,
         *rows,
         sep="\n",
     )

@@ -6,6 +6,8 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
+
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
 #: A Python that has the packages of peers.txt.
@@ -54,3 +56,10 @@ def row(*cells):
         "| " + " | ".join(f"{c:.3g}" if isinstance(c, float) else str(c) for c in cells) + " |",
         flush=True,
     )
+
+
+def display_error(light, truth):
+    """The RMS difference of two (n, 3) arrays in 8-bit display levels."""
+    middle = 3.5 * np.median(truth.mean(1))
+    ours, right = (255 * (each / (each + middle)) ** (1 / 2.2) for each in (light, truth))
+    return float(np.sqrt(((ours - right) ** 2).mean(dtype=float)))

@@ -3,16 +3,21 @@
 import re
 import tempfile
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from tests.consumer import File
 
-from .common import SHARED, command, fastest, head, peer, row
+from .common import ROOT, SHARED, command, display_error, fastest, head, peer, row
 
 SKY = "0.6,0.8,1.2"
 SAMPLES = (1, 4, 16, 64, 256)
+#: And how often each is timed.
+QUALITIES = {"draft": 3, "standard": 7, "final": 1}
+PLOT = ROOT / "docs/error-and-time.png"
 
 
 @dataclass
@@ -24,18 +29,24 @@ class Case:
     line: float
     peer_errors: tuple
 
+    @cached_property
+    def reference(self):
+        """The mask of the texels that count, and Cycles' light on them."""
+        stored = np.load(SHARED / f"bench/{self.name}.npz")
+        mask = stored["mask"].astype(bool)
+        return mask, stored["light"][mask].astype(float)
+
     def bake(self, folder, *options, repeats=5):
-        """The whole process's seconds, its error, and its mean light beside the reference's."""
+        """The whole process's seconds, and the light of the texels that count."""
         output = Path(folder, "out.glb")
         words = SHARED / f"bench/{self.name}.glb", "--uv", "keep", "--size", self.size, "--sky", SKY
         seconds, _ = fastest(lambda: command("bake", *words, "-o", output, *options), repeats)
-        file, reference = File(output), np.load(SHARED / f"bench/{self.name}.npz")
-        mask = reference["mask"].astype(bool)
-        ours, truth = file.atlas(file.surfaces[0])[mask], reference["light"][mask].astype(float)
-        middle = 3.5 * np.median(truth.mean(1))
-        levels = [255 * (light / (light + middle)) ** (1 / 2.2) for light in (ours, truth)]
-        error = np.sqrt(max(((levels[0] - levels[1]) ** 2).mean() - self.noise**2, 0))
-        return seconds, float(error), float(ours.mean() / truth.mean())
+        file = File(output)
+        return seconds, file.atlas(file.surfaces[0])[self.reference[0]]
+
+    def error(self, light):
+        """In display levels beside the reference, less that one's own noise."""
+        return max(display_error(light, self.reference[1]) ** 2 - self.noise**2, 0) ** 0.5
 
     def peer_clock(self, folder, *flags):
         """The peer's seconds as a function of its samples, from two short bakes and the filter."""
@@ -62,27 +73,40 @@ CASES = (
 )
 
 
-def main():
-    head(
-        "Scene",
-        "Error (line)",
-        "Mean light",
-        "lmbake, s",
-        "Peer, s",
-        "Ratio",
-        "With the peer only at the line",
-    )
-    for case in CASES:
-        with tempfile.TemporaryDirectory() as folder:
-            seconds, error, mean = case.bake(folder)
-            clock = case.peer_clock(folder)
-        equal, at_line = (clock(case.peer_samples(each)) for each in (error, case.line))
-        row(
-            case.name,
-            f"{error:.2f} ({case.line})",
-            f"{mean - 1:+.2%}",
-            seconds,
-            equal,
-            equal / seconds,
-            at_line / seconds,
+def plot(axes, case, ours, clocks):
+    axes.plot(*zip(*ours.values(), strict=True), "o-", label="lmbake: draft, standard, final")
+    for (name, clock), style in zip(clocks.items(), ("s-", "^--"), strict=True):
+        axes.plot(
+            list(map(clock, SAMPLES)), case.peer_errors, style, label=f"Cycles + OIDN, {name}"
         )
+    axes.axhline(case.line, color="grey", linestyle=":", label="allowed error")
+    axes.set(title=case.name, xlabel="seconds", xscale="log", yscale="log", xlim=(0.2, 500))
+    axes.set_yticks([0.2, 0.5, 1, 2, 5, 10, 20])
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter("{x:g}")
+    axes.grid(alpha=0.3)
+
+
+def main():
+    figure = Figure((10, 3.6), 90, layout="constrained")
+    panels = figure.subplots(1, len(CASES), sharey=True)
+    head(
+        "Scene", "Error (line)", "Mean light", "lmbake, s", "Peer, s", "Ratio",
+        "Peer with separate objects, s", "Ratio", "With the peer only at the line",
+    )  # fmt: skip
+    for case, axes in zip(CASES, panels, strict=True):
+        with tempfile.TemporaryDirectory() as folder:
+            bakes = {q: case.bake(folder, "--quality", q, repeats=n) for q, n in QUALITIES.items()}
+            clocks = {name: case.peer_clock(folder, name) for name in ("joined", "separate")}
+        ours = {name: (seconds, case.error(light)) for name, (seconds, light) in bakes.items()}
+        plot(axes, case, ours, clocks)
+        (seconds, error), mean = ours["standard"], bakes["standard"][1].mean()
+        joined, separate = (clock(case.peer_samples(error)) for clock in clocks.values())
+        row(
+            case.name, f"{error:.2f} ({case.line})", f"{mean / case.reference[1].mean() - 1:+.2%}",
+            seconds, joined, joined / seconds, separate, separate / seconds,
+            clocks["joined"](case.peer_samples(case.line)) / seconds,
+        )  # fmt: skip
+    panels[0].set_ylabel("error, display levels")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    figure.savefig(PLOT)

@@ -10,10 +10,11 @@ from pathlib import Path
 import numpy as np
 
 import lmbake
+from lmbake import demo
 from lmbake.shapes import box
 from tests.props import ceiling, floor, placed, room, solid, terrain
 
-from .common import SHARED, command, fastest, head, row
+from .common import SHARED, command, display_error, fastest, head, row
 from .equal_error import CASES
 
 ZDM2 = SHARED / "scenes/zdm2/zdm2.glb"
@@ -49,11 +50,23 @@ def presets(folder):
     draft, standard = (tracing_seconds(scene, size=1024, quality=q) for q in ("draft", "standard"))
     row("Tracing speed of draft beside standard: rooms at 1024", standard / draft, "at least 3")
     for case in CASES:
-        final, standard = (
-            case.bake(folder, "--quality", quality, repeats=1)[1]
-            for quality in ("final", "standard")
+        choices = ("--quality", "final"), (), ("--seed", 1, "--quality", "final", "--rays", 2048)
+        final, standard, converged = (case.bake(folder, *each, repeats=1)[1] for each in choices)
+        own = display_error(final, converged) / display_error(standard, converged)
+        figures = f"{own:.2f}; {case.error(final) / case.error(standard):.2f}"
+        row(
+            f"Error of final beside standard, from 2048 rays; from Cycles: {case.name}",
+            figures,
+            0.5,
         )
-        row(f"Error of final beside standard: {case.name}", final / standard, "0.5")
+
+
+def timed_error(scene):
+    """The seconds of a standard bake, and its error beside one with very many rays."""
+    took, result = fastest(lambda: lmbake.bake(scene, size=512), 3)
+    truth = lmbake.bake(scene, size=512, quality="final", rays=512, direct_rays=256, seed=1)
+    lit = truth.lightmap.min(-1) > 0
+    return took, display_error(result.lightmap[lit], truth.lightmap[lit])
 
 
 def many_lights():
@@ -64,12 +77,28 @@ def many_lights():
     panel = terrain(225, 0.3)
     glow = lmbake.Material(emission=(5, 5, 5))
     panel = lmbake.Mesh(panel.positions / 8 + (0, 3.5, 0), panel.triangles[:, ::-1], glow)
-    one = seconds(lmbake.Scene(hall, [lmbake.PointLight((0, 3.5, 0))]), size=512)
+    one, its_error = timed_error(lmbake.Scene(hall, [lmbake.PointLight((0, 3.5, 0))]))
     for name, scene in (
         ("1,000 lamps", lmbake.Scene(hall, map(lmbake.PointLight, places))),
         ("100,000 emissive triangles", lmbake.Scene([*hall, lmbake.Object(panel, role="shadow")])),
     ):
-        row(f"Time of {name} beside one lamp", seconds(scene, size=512) / one, "under 3")
+        took, error = timed_error(scene)
+        figures = f"{took / one:.2f} and {error / its_error:.2f}"
+        row(f"Time and error of {name} beside one lamp", figures, "under 3 at 1")
+
+
+def extras():
+    scene = demo.scene()
+    places = np.linspace((-2, 2, 0), (2, 2, 0), 7)
+    scene.lights += [lmbake.PointLight(p, name=f"Bulb {i}") for i, p in enumerate(places)]
+    layers = {f"bulb{i}": f"Bulb {i}" for i in range(len(places))}
+    for name, each in (("the demo room", scene), ("zdm2", lmbake.load(ZDM2))):
+        plain = seconds(each, size=1024)
+        directional = seconds(each, size=1024, directional=True)
+        row(f"Time with directional maps: {name}", directional / plain, "under 1.4")
+        if each is scene:
+            layered = seconds(each, size=1024, layers=layers)
+            row(f"Time with eight layers: {name}", layered / plain, "under 2")
 
 
 def foliage():
@@ -125,4 +154,5 @@ def main():
         overhead(folder)
         presets(folder)
     many_lights()
+    extras()
     foliage()

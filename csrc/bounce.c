@@ -77,13 +77,9 @@ static inline void finish_leans(const lm_lean_tally *tally, int lane, float shar
 static inline void load(job *j, int32_t number, const lm_term *coarse) {
     const lm_texels *tx = j->exitance->texels;
     lm_block_load(&j->block, tx, number, j->settings->seed);
-    vec3 normals = splat(0);
-    for (int lane = 0; lane < LM_LANES; lane++)
-        normals = add(normals, lm_lane(&j->block.normal, lane));
-    j->together = length(normals) > 0.9f * LM_LANES;
+    j->together = lm_block_faces_one_way(&j->block);
     for (size_t lane = 0, i = (size_t)number * LM_LANES; lane < LM_LANES; lane++, i++) {
-        bool idle = lane >= (size_t)j->block.count ||
-                    (tx->texels[i].flags & LM_UNDER && largest(coarse[i].light) == 0);
+        bool idle = lane >= (size_t)j->block.count || lm_gather_skips(tx, coarse, i);
         j->wanted[lane] = idle ? 0 : -1;
         j->unoccluded[lane] = 0;
     }
@@ -107,7 +103,7 @@ static inline void store(const job *j, int32_t number, int32_t rays, const lm_te
             found->layers[i * count + k] = finish(&j->layers[k].tallies[0], lane, share);
             bounced->layers[i * count + k] = finish(&j->layers[k].tallies[1], lane, share);
         }
-        if (j->leans)
+        if (bounced->leans)
             finish_leans(&j->lean, lane, share, add(found->total[i].light, bounced->total[i].light),
                          coarse[i].light, bounced->leans + 3 * i);
     }

@@ -25,6 +25,11 @@ lm_lattice lm_lattice_of(int32_t rays);
 /* Sets up ray i for each texel of a block. */
 void lm_gather_aim(const lm_block *block, const lm_lattice *lattice, int32_t i, lm_packet *packet);
 
+/* Whether texel i is inside a solid, where the `coarse` level found no light. */
+static inline bool lm_gather_skips(const lm_texels *tx, const lm_term *coarse, size_t i) {
+    return tx->texels[i].flags & LM_UNDER && largest(coarse[i].light) == 0;
+}
+
 /* What one gather ray brings. */
 typedef struct {
     vec3 direct;   /* from the sky and glowing surfaces */
