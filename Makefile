@@ -1,5 +1,5 @@
 # `make test` and `make demo` work on a fresh machine: each installs what it needs.
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 C_FILES := $(wildcard csrc/*.[ch] csrc/*/*.[ch] benchmarks/*.c)
 BIOME := node_modules/.bin/biome
@@ -46,9 +46,9 @@ wheel: .venv/.installed node_modules/.installed
 	$(BIN)/pip wheel -q --no-deps --no-build-isolation -w build/wheel .
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python tools/bundle.py build/wheel/*.whl dist
 
-# The wheel runs the demo outside the checkout, on the oldest NumPy, with its own Embree.
+# The wheel runs the demo outside the checkout, on the system's own Python, with its own Embree.
 test-wheel: wheel
-	$(BIN)/python tools/try_wheel.py dist/*.whl
+	cd / && python3 $(CURDIR)/tools/try_wheel.py $(CURDIR)/dist/*.whl
 
 bench: $(CORE) build/bare.so .venv-peers/.installed
 	$(BIN)/python -m benchmarks $(ARGS)
@@ -67,15 +67,14 @@ build/bare.so: benchmarks/bare.c $(CORE)
 	$(CC) -O3 -shared -fPIC -o $@ $< $$(cat build/flags) build/temp*/csrc/*.o -lm \
 		-lembree$$(sed 's/.*LM_EMBREE=\(.\).*/\1/' build/flags)
 
-.venv/.installed: pyproject.toml
+.venv/.installed: pyproject.toml .python-version
 	tools/libraries.sh
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install -q -e ".[dev]"
 	touch $@
 
 .venv-peers/.installed: benchmarks/peers.txt
-	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/pip install -q -r $<
+	blender_addon/install_bpy.sh $(@D) 3.11 -r $<
 	touch $@
 
 chromium:

@@ -22,6 +22,11 @@ lmbake needs {what}, which was not found. Install it and try again:
 
 If it is installed elsewhere, list the folders that hold include/ and lib/ in LMBAKE_PREFIX.
 """
+# No contraction: a fused multiply-add would make the bytes depend on the processor.
+FLAGS = (
+    "-std=c23", "-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math",
+    "-fstrict-overflow",
+)  # fmt: skip
 EMBREE_CREDIT = "lmbake uses Embree and oneTBB, copyright Intel Corporation, under Apache-2.0."
 
 
@@ -78,14 +83,15 @@ class BuildCore(build_ext):
             flags = [f"-isystem{folder}" for folder in (*ext.include_dirs, *self.include_dirs)]
             flags += [f"-D{name}={value}" for name, value in ext.define_macros]
             Path(self.list_flags).parent.mkdir(exist_ok=True)
-            Path(self.list_flags).write_text(" ".join(["-std=c11", *flags]))
+            Path(self.list_flags).write_text(" ".join(["-std=c23", *flags]))
             return
         if self.compiler.compiler_type == "msvc":
-            ext.extra_compile_args += ["/std:c11", "/O2", "/fp:precise"]
+            # Microsoft's own compiler lacks C23.
+            self.compiler.initialize()
+            self.compiler.cc = "clang-cl"
+            ext.extra_compile_args += [f"/clang:{flag}" for flag in FLAGS]
         else:
-            # No contraction: a fused multiply-add would make the bytes depend on the processor.
-            ext.extra_compile_args += ["-std=c11", "-O3", "-ffp-contract=off", "-fno-math-errno"]
-            ext.extra_compile_args += ["-fno-trapping-math", "-fno-wrapv", "-fvisibility=hidden"]
+            ext.extra_compile_args += [*FLAGS, "-fvisibility=hidden"]
             ext.extra_link_args += [f"-Wl,-rpath,{folder}" for folder in ext.library_dirs]
             ext.libraries.append("m")
         super().build_extension(ext)

@@ -5,7 +5,7 @@
 
 enum { RAYS = 64 };
 
-static double now(void) {
+static double now() {
     struct timespec time;
     (void)timespec_get(&time, TIME_UTC);
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;

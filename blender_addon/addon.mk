@@ -23,5 +23,5 @@ $(BLENDER_OLD)/.installed:
 	touch $@
 
 $(BLENDER_NEW)/.installed:
-	blender_addon/install_bpy.sh $(@D) 3.13 "bpy==5.2.*"
+	blender_addon/install_bpy.sh $(@D) 3.13 "bpy==5.3.*"
 	touch $@

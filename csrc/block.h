@@ -35,7 +35,7 @@ static inline void lm_block_load(lm_block *block, const lm_texels *texels, int32
                                  uint32_t seed) {
     block->count = lm_block_size(texels->count, number);
     int32_t triangle = -1;
-    vec3 axes[2] = {{0}};
+    vec3 axes[2] = {};
     for (int lane = 0; lane < LM_LANES; lane++) {
         int32_t index = number * LM_LANES + mini(lane, block->count - 1);
         const lm_texel *texel = &texels->texels[index];

@@ -3,7 +3,7 @@
 #include "haul.h"
 
 /* With about this many rays or fewer, a tally misses much of the noise. */
-#define FEW_RAYS 5.0f
+constexpr float FEW_RAYS = 5.0f;
 
 /* Tallies of pairs. */
 typedef struct {
@@ -87,7 +87,7 @@ static inline void load(job *j, int32_t number, const lm_term *coarse) {
     for (int k = 0; k < j->exitance->layer_count; k++)
         memset(j->layers[k].tallies, 0, sizeof j->layers[k].tallies);
     if (j->leans)
-        j->lean = (lm_lean_tally){0};
+        j->lean = (lm_lean_tally){};
 }
 
 static inline void store(const job *j, int32_t number, int32_t rays, const lm_term *coarse,
@@ -116,10 +116,10 @@ LM_VECTORISED lm_status lm_bounce(const lm_exitance *exitance, const lm_lights *
     lm_pair *rows = malloc((size_t)(1 + exitance->layer_count) * LM_LONGEST_ROW * sizeof *rows);
     if (!rows)
         return LM_NO_MEMORY;
-    job j = {exitance, lights, settings, bounced->leans != NULL, .total.above = rows};
+    job j = {exitance, lights, settings, bounced->leans != nullptr, .total.above = rows};
     for (size_t k = 0; k < (size_t)exitance->layer_count; k++)
         j.layers[k].above = rows + (k + 1) * LM_LONGEST_ROW;
-    lm_packet packet = {0};
+    lm_packet packet = {};
     for (int32_t number = begin; number < end; number++) {
         lm_lattice lattice = lm_lattice_of(rays[number]);
         load(&j, number, coarse);

@@ -4,16 +4,16 @@
 #include "haul.h"
 
 /* A cell's normals stay this close to its first texel's. */
-#define CELL_COSINE 0.8f
-#define WEIGHT_ONE 1023
+constexpr float CELL_COSINE = 0.8f;
+constexpr int WEIGHT_ONE = 1023;
 /* Rays from one member before the next takes over. */
-#define RAYS_EACH 4
-#define SWEEPS 4
+constexpr int RAYS_EACH = 4;
+constexpr int SWEEPS = 4;
 /* The shares of a full cell's surface from which one gets all sweeps, and two. */
-#define LARGE_CELL 0.3f
-#define SMALL_CELL 0.08f
+constexpr float LARGE_CELL = 0.3f;
+constexpr float SMALL_CELL = 0.08f;
 /* In texels: how far away the sky counts as being. */
-#define FARTHEST 1000.0f
+constexpr float FARTHEST = 1000.0f;
 
 /* Light fades quickly along a narrow gap between texels, so a cell is no wider than that. */
 static int32_t largest_cell(const lm_texel *texel, int32_t size) {
@@ -179,7 +179,7 @@ LM_VECTORISED static void trace_block(lm_cache *cache, const lm_exitance *exitan
     float widths[LM_LANES];
     bool under[LM_LANES];
     lm_block block;
-    lm_packet packet = {0};
+    lm_packet packet = {};
     for (int lane = 0; lane < LM_LANES; lane++) {
         const lm_cell *cell = &cache->list[mini(number * LM_LANES + lane, cache->count - 1)];
         const lm_texel *first = &tx->texels[cache->members[cell->first]];
@@ -228,7 +228,7 @@ void lm_cache_trace(lm_cache *cache, const lm_exitance *exitance, const lm_light
     int count = exitance->layer_count;
     for (int32_t number = begin; number < end; number++) {
         float rays = (float)block_rays(cache, number);
-        sums s = {0};
+        sums s = {};
         trace_block(cache, exitance, lights, settings, number, &s);
         for (int lane = 0; lane < lm_block_size(cache->count, number); lane++) {
             size_t cell = (size_t)number * LM_LANES + lane;
@@ -249,7 +249,7 @@ static inline vec3 weight_of(const lm_record *record) {
 /* A cell's layers, four at a time, since that many channels fill whole vectors. */
 static inline void bounce_layers(const lm_record *records, int32_t rays, const vec3 *light,
                                  int layers, int width, vec3 *bounced) {
-    float sums[12] = {0};
+    float sums[12] = {};
     for (int32_t i = 0; i < rays; i++) {
         vec3 w = weight_of(&records[i]);
         float weights[12] = {w.x, w.y, w.z, w.x, w.y, w.z, w.x, w.y, w.z, w.x, w.y, w.z};

@@ -9,7 +9,7 @@ typedef struct {
     const int32_t *corners; /* three a triangle */
     const int32_t *zones;   /* a triangle; no chart spans two zones */
     const float *texels;    /* a triangle: roughly how wide its texels will be, above zero */
-    const lm_frame *frames; /* three a triangle, or NULL; no chart spans a jump in them */
+    const lm_frame *frames; /* three a triangle, or nullptr; no chart spans a jump in them */
     float max_extent;       /* in texels; a chart stops growing there */
 } lm_chart_mesh;
 

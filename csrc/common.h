@@ -1,21 +1,20 @@
 /* common.h: vectors, random numbers and status codes shared by every stage. */
 #pragma once
 #include <math.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define LM_PI 3.14159265358979f
+constexpr float LM_PI = 3.14159265358979f;
 
 /* Rays in a packet, and texels in a block. */
-#define LM_LANES 16
+constexpr int LM_LANES = 16;
 
 /* Compiles a function for several instruction sets and picks one at load time. Contraction is
  * off in the build, so all of them give the same bytes. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
-#define LM_VECTORISED __attribute__((target_clones("arch=x86-64-v4", "avx2", "default"), flatten))
+#define LM_VECTORISED [[gnu::target_clones("arch=x86-64-v4", "avx2", "default"), gnu::flatten]]
 #else
 #define LM_VECTORISED
 #endif

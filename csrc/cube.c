@@ -1,7 +1,7 @@
 #include "cube.h"
 
 /* About a cell's width in radians, over which it enters a cone. */
-#define CELL_WIDTH 0.22f
+constexpr float CELL_WIDTH = 0.22f;
 
 /* The four pixels of one face around a direction. Their weights go on rising for `beyond` pixels
  * past the outermost centres. */
@@ -71,8 +71,8 @@ static inline int load_axes(int side, int first, lm_vectors *axes) {
 
 LM_VECTORISED void lm_cube_cosine(const lm_cube_cell *cells, int side, vec3 *blurred) {
     for (int first = 0; first < 6 * side * side; first += LM_LANES) {
-        lm_vectors axes, sum = {0};
-        float whole[LM_LANES] = {0}; /* pi, less what the cells on the horizon lose */
+        lm_vectors axes, sum = {};
+        float whole[LM_LANES] = {}; /* pi, less what the cells on the horizon lose */
         int count = load_axes(side, first, &axes);
         for (const lm_cube_cell *cell = cells; cell < cells + LM_CELLS; cell++)
 #pragma GCC unroll 1
@@ -94,8 +94,8 @@ LM_VECTORISED void lm_cube_cone(const lm_cube_cell *cells, float sine, int side,
     for (int i = 0; i < LM_CELLS; i++)
         middles[i] = scale(cells[i].axis, 1 / length(cells[i].axis));
     for (int first = 0; first < 6 * side * side; first += LM_LANES) {
-        lm_vectors axes, sum = {0};
-        float angles[LM_LANES] = {0};
+        lm_vectors axes, sum = {};
+        float angles[LM_LANES] = {};
         int count = load_axes(side, first, &axes);
         for (int i = 0; i < LM_CELLS; i++)
 #pragma GCC unroll 1

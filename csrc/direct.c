@@ -2,13 +2,13 @@
 
 /* Rays that look for the edge of a shadow in a block, at opposite points of the footprint and of
  * the lamp, so that their mean is the answer where they find none. */
-#define SCOUTS 4
+constexpr int SCOUTS = 4;
 static const vec2 SCOUT_SPOTS[SCOUTS] = {
     {-0.375f, -0.125f}, {0.125f, -0.375f}, {0.375f, 0.125f}, {-0.125f, 0.375f}};
 /* Picks made at once. */
-#define BATCH 32
+constexpr int BATCH = 32;
 /* The sine of the angle to the triangle under which a ray starts from the bulge. */
-#define GRAZING 0.2f
+constexpr float GRAZING = 0.2f;
 
 typedef struct {
     const lm_lights *lights;
@@ -42,9 +42,9 @@ static inline void aim(const job *j, lm_packet *packet, int lane, vec3 origin, v
 }
 
 static inline void begin_samples(const job *j, samples *s) {
-    s->light = (lm_tally){0};
+    s->light = (lm_tally){};
     if (j->out->leans)
-        s->lean = (lm_lean_tally){0};
+        s->lean = (lm_lean_tally){};
 }
 
 /* Traces the packet, leaves what passes of each lane's `light`, and adds that to the samples. */

@@ -7,7 +7,7 @@
 #include "tangents.h"
 
 /* Added to slopes, so that they are stitched as light is: by ratios, and above zero. */
-#define LM_SLOPE_BIAS 16.0f
+constexpr float LM_SLOPE_BIAS = 16.0f;
 
 /* Writes each texel's frame, square to its normal, from those of the triangles' `corners`. One
  * without gets the axes of the atlas. */
@@ -32,7 +32,7 @@ typedef struct {
     const float *total;                 /* a pixel of the first `pages`, three floats apart */
     int32_t pages;
     float gain;           /* what `shadowed_light` counts for in `total` */
-    const int32_t *shown; /* as from lm_compose_sides, or NULL */
+    const int32_t *shown; /* as from lm_compose_sides, or nullptr */
 } lm_leaning;
 
 /* Writes each texel's slope, plus LM_SLOPE_BIAS. */

@@ -1,6 +1,5 @@
 /* embree.h: the calls that differ between Embree 3.13 and 4. */
 #pragma once
-#include <stdbool.h>
 
 #if LM_EMBREE == 3
 #include <embree3/rtcore.h>

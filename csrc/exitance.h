@@ -28,12 +28,12 @@ lm_status lm_exitance_build(const lm_texels *texels, int32_t layer_count, lm_exi
 void lm_exitance_release(lm_exitance *exitance);
 
 /* Sets the exitance of blocks [begin, end) from two terms that add up to their light.
- * The second may be NULL. */
+ * The second may be nullptr. */
 void lm_exitance_set(lm_exitance *exitance, const lm_term *first, const lm_term *second,
                      int32_t begin, int32_t end);
 
 /* The same for the layers: from those of `direct`, and from `coarse` split as the `shares` of each
- * texel's cell say, unless it is NULL. */
+ * texel's cell say, unless it is nullptr. */
 void lm_exitance_set_layers(lm_exitance *exitance, const lm_term *direct, const lm_term *coarse,
                             const int32_t *cells, const vec3 *shares, int32_t begin, int32_t end);
 

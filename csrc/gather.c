@@ -1,7 +1,7 @@
 #include "gather.h"
 
 /* Surfaces that one ray may meet; roulette ends nearly all much sooner. */
-#define MAX_STEPS 256
+constexpr int MAX_STEPS = 256;
 
 static int32_t common_factor(int32_t a, int32_t b) {
     return b ? common_factor(b, a % b) : a;
@@ -97,7 +97,7 @@ lm_path lm_gather_follow(const lm_texels *tx, const lm_lights *lights,
                                  lm_scene_inset(scene, hit.triangle, hit.at, 0), side);
         path.weight = mul(path.weight, lm_albedo(material, &surface));
         lm_lights_estimate(lights, origin, normal, path.weight, random, &path.bounced,
-                           splits ? splits + 1 : NULL);
+                           splits ? splits + 1 : nullptr);
         float survival = bounces++ ? largest(path.weight) : 1, u = lm_random(random);
         if (lm_random(random) >= survival)
             break;

@@ -40,8 +40,8 @@ typedef struct {
 } lm_path;
 
 /* Follows a lane's ray from its first hit: through sheer surfaces, and off those that have no texel
- * (backs, slivers, excluded objects), until it reaches one that has. Unless `splits` is NULL, also
- * adds the direct light to the first of them and the bounced light to the second. */
+ * (backs, slivers, excluded objects), until it reaches one that has. Unless `splits` is nullptr,
+ * also adds the direct light to the first of them and the bounced light to the second. */
 lm_path lm_gather_follow(const lm_texels *texels, const lm_lights *lights,
                          const lm_gather_settings *settings, lm_block *block,
                          const lm_packet *packet, int lane, lm_split *splits);

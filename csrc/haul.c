@@ -3,7 +3,7 @@
 static inline void see_sky(const lm_sky *sky, const lm_packet *restrict packet,
                            lm_haul *restrict c) {
     vec3 seen[LM_LANES];
-    int32_t pixels[LM_LANES] = {0}, width = sky->width, height = sky->height;
+    int32_t pixels[LM_LANES] = {}, width = sky->width, height = sky->height;
     for (int lane = 0; width * height > 1 && lane < LM_LANES; lane++)
         pixels[lane] = lm_sky_pixel(width, height, lm_packet_direction(packet, lane));
     for (int lane = 0; lane < LM_LANES; lane++)
@@ -62,7 +62,7 @@ static inline void look_up_layers(const lm_exitance *exitance, int sky, lm_haul 
         lm_glow glows[LM_LANES];
         for (int lane = 0; lane < LM_LANES; lane++)
             glows[lane] = exitance->layers[c->pixels[lane] * count + k];
-        layers[k].light[0] = k == (size_t)sky ? c->total.light[0] : (lm_vectors){0};
+        layers[k].light[0] = k == (size_t)sky ? c->total.light[0] : (lm_vectors){};
         for (int lane = 0; lane < LM_LANES; lane++)
             lm_set_lane(&layers[k].light[1], lane,
                         scale(lm_glow_radiance(glows[lane]), c->weight.x[lane]));
@@ -99,9 +99,9 @@ LM_VECTORISED void lm_haul_in(const lm_exitance *exitance, const lm_lights *ligh
     for (int lane = 0; any && lane < block->count; lane++)
         if (unusual[lane]) {
             lm_split splits[2];
-            lm_path path =
-                lm_gather_follow(exitance->texels, lights, settings, block, packet, lane,
-                                 exitance->layer_count ? memset(splits, 0, sizeof splits) : NULL);
+            lm_path path = lm_gather_follow(exitance->texels, lights, settings, block, packet, lane,
+                                            exitance->layer_count ? memset(splits, 0, sizeof splits)
+                                                                  : nullptr);
             follow(exitance, &path, splits, lane, haul);
         }
 }

@@ -9,7 +9,7 @@ enum { LM_MOST_LAYERS = 16 };
 typedef struct {
     int32_t count; /* 0 for a bake without layers */
     int32_t sky;
-    const int32_t *triangles; /* borrowed; NULL without layers */
+    const int32_t *triangles; /* borrowed; nullptr without layers */
 } lm_layers;
 
 /* Some light, by layer. */
@@ -17,7 +17,7 @@ typedef struct {
     vec3 of[LM_MOST_LAYERS];
 } lm_split;
 
-/* Adds light to a sum, and to its layer of `split` unless that is NULL. */
+/* Adds light to a sum, and to its layer of `split` unless that is nullptr. */
 static inline void lm_credit(vec3 *sum, lm_split *split, int layer, vec3 light) {
     *sum = add(*sum, light);
     if (split)

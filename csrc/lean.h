@@ -5,7 +5,7 @@
 #include "trace.h"
 
 /* Light from nearer the horizon than this sine counts as coming from there: bumps would hide it. */
-#define LM_HORIZON 0.2f
+constexpr float LM_HORIZON = 0.2f;
 
 /* One colour channel of a texel. A normal n that is tilted a little gets light + dot(n, toward). */
 typedef struct {
@@ -13,7 +13,8 @@ typedef struct {
     float light;
 } lm_lean;
 
-/* Where a kernel writes a term: its total, and unless they are NULL its layers and three leans. */
+/* Where a kernel writes a term: its total, and unless they are nullptr its layers and three leans.
+ */
 typedef struct {
     lm_term *total, *layers;
     lm_lean *leans;

@@ -2,13 +2,13 @@
 
 /* In texels: the overlap that is only rounding, the reach of filtering with its padding, and the
  * difference in height from which two triangles that close are different surfaces. */
-#define TOUCH 1e-3f
-#define REACH 2.0f
-#define STOREY 8.0f
+constexpr float TOUCH = 1e-3f;
+constexpr float REACH = 2.0f;
+constexpr float STOREY = 8.0f;
 /* Pairs tried for each triangle before a rim counts as too tangled; it keeps the time linear. */
-#define PAIRS_EACH 4096
+constexpr int PAIRS_EACH = 4096;
 /* Hull edges tried as the rectangle's direction. */
-#define DIRECTIONS 64
+constexpr int DIRECTIONS = 64;
 
 static vec2 flat(vec3 p) {
     return (vec2){p.x, p.y};

@@ -4,21 +4,8 @@
 
 #include "raster.h"
 
-#ifdef _MSC_VER
-#include <intrin.h>
-static int trailing_zeros(uint64_t bits) {
-    unsigned long index;
-    _BitScanForward64(&index, bits);
-    return (int)index;
-}
-#else
-static int trailing_zeros(uint64_t bits) {
-    return __builtin_ctzll(bits);
-}
-#endif
-
 /* Charts with sides under this resume the search where the last one of their size stopped. */
-#define SMALL 64
+constexpr int SMALL = 64;
 
 typedef struct {
     int width, words, rows; /* rows: how many are allocated */
@@ -59,7 +46,7 @@ static int next_texel(const strip *s, int y, int x, int end, bool taken) {
     for (; x < end; x = (x | 63) + 1) {
         uint64_t bits = (taken ? row[x >> 6] : ~row[x >> 6]) >> (x & 63);
         if (bits)
-            return x + trailing_zeros(bits);
+            return x + __builtin_ctzll(bits);
     }
     return end;
 }
@@ -168,7 +155,7 @@ static bool make_shape(const lm_pack_charts *charts, int32_t chart, int turns, s
                                 : (lm_span){c->width - 1 - from.last, c->width - 1 - from.first};
     }
     if (turns < 2)
-        draw(charts, chart, turns, c, NULL, NULL);
+        draw(charts, chart, turns, c, nullptr, nullptr);
     bool full = true;
     c->widest = 0;
     for (int y = 0; y < c->height; y++) {

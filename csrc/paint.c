@@ -4,7 +4,7 @@
 #include "raster.h"
 
 /* Steps of the sRGB table. It is even in the square root, in which the curve is almost straight. */
-#define CURVE_STEPS 256
+constexpr int CURVE_STEPS = 256;
 
 typedef struct {
     float linear[256], curve[CURVE_STEPS + 2];
@@ -57,7 +57,7 @@ static footprint footprint_of(const lm_painting *job, int32_t t, int coat) {
     size_t slot = (size_t)t * LM_COATS + coat;
     int32_t index = job->coats[slot];
     if (index < 0)
-        return (footprint){0};
+        return (footprint){};
     const vec2 *p = job->places + 3 * (size_t)t, *uv = job->uvs + 3 * slot;
     vec2 a = sub2(p[1], p[0]), b = sub2(p[2], p[0]), s = sub2(uv[1], uv[0]), r = sub2(uv[2], uv[0]);
     float inverse = 1 / cross2(a, b);
@@ -94,7 +94,7 @@ static lm_rgba filtered(const footprint *f, vec2 at, const float *linear) {
     if (!texture)
         return (lm_rgba){splat(1), 1};
     vec2 centre = blend2(f->uv[0], f->uv[1], f->uv[2], at);
-    lm_rgba sum = {0};
+    lm_rgba sum = {};
     for (int j = 0; j < f->down; j++)
         for (int i = 0; i < f->across; i++) {
             float u = (float)i - (float)(f->across - 1) / 2,
@@ -132,7 +132,7 @@ static lm_rgba shade(const lm_painting *job, int32_t t, const footprint *coats, 
                      const float *linear) {
     const vec2 *p = job->places + 3 * (size_t)t;
     const lm_rgba *tints = job->tints + 3 * (size_t)t;
-    vec2 at = {0};
+    vec2 at = {};
     bool outside = lm_nearest(p, centre, &at) > 0;
     /* Pixel for texel, the lightmap's own padding is copied, and with it the stitched seams. */
     vec3 light = light_at(

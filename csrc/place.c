@@ -7,11 +7,11 @@
 #include "trace.h"
 
 /* All in texels. */
-#define INSET 0.02f     /* from the triangle's edges */
-#define CLEARANCE 0.05f /* from the wall that a texel was pushed through */
-#define COVER 0.15f     /* anything closer above a texel hides it */
-#define NEAR 8.0f       /* see lm_is_buried */
-#define REACH 1.02f
+constexpr float INSET = 0.02f;     /* from the triangle's edges */
+constexpr float CLEARANCE = 0.05f; /* from the wall that a texel was pushed through */
+constexpr float COVER = 0.15f;     /* anything closer above a texel hides it */
+constexpr float NEAR = 8.0f;       /* see lm_is_buried */
+constexpr float REACH = 1.02f;
 
 /* Walls often stand exactly on pixel centres; sampling a little to one side settles which. */
 static const vec2 CENTRE = {0.5031f, 0.5017f};

@@ -4,10 +4,10 @@
 #include "trace.h"
 
 /* Surfaces that one ray may pass. */
-#define MAX_LAYERS 64
+constexpr int MAX_LAYERS = 64;
 
 static vec3 light_at(const lm_view *view, const lm_hit *hit) {
-    const lm_patch *patch = view->pages ? lm_texels_patch(view->texels, hit->triangle) : NULL;
+    const lm_patch *patch = view->pages ? lm_texels_patch(view->texels, hit->triangle) : nullptr;
     if (!patch || patch->chart < 0)
         return view->ambient;
     int32_t pixels[4];

@@ -4,12 +4,12 @@
 
 enum { TILE = 4, LAMP_RAYS = 8, FEW_LAMPS = 64, MOST_PICKS = 64 };
 /* The share of cosine-weighted rays about a face's axis that go through the face. */
-#define FACE_SHARE 0.554f
+constexpr float FACE_SHARE = 0.554f;
 /* How many rays a pick counts as. Picks move smoothly with the point, while the edge of an emitter
  * jumps from pixel to pixel. */
-#define PICK_WORTH 12.0f
+constexpr float PICK_WORTH = 12.0f;
 /* Reflections that a ray follows off surfaces that have no texels. */
-#define BOUNCES 8
+constexpr int BOUNCES = 8;
 
 /* Where the light goes; exactly one of `view`, `harmonics` and `normal` is set. */
 typedef struct {
@@ -67,7 +67,7 @@ vec3 lm_probe_lamp(const lm_baked *baked, const lm_lamp *lamp, vec3 point, vec3 
 /* The lightmap lacks the direct light of lamps that stay live, but their surfaces show it. */
 static vec3 live_light(const lm_baked *baked, const lm_texel *texel, uint32_t *random) {
     const lm_lights *lights = baked->lights;
-    lm_beam chosen = {0};
+    lm_beam chosen = {};
     float total = 0;
     int layer = 0;
     for (const lm_lamp *lamp = lights->lamps; lamp < lights->lamps + lights->lamp_count; lamp++) {
@@ -91,8 +91,8 @@ static vec3 follow(const lm_baked *baked, const lm_gather_settings *settings, bo
     lm_split splits[2];
     if (layers)
         memset(splits, 0, sizeof splits);
-    lm_path path =
-        lm_gather_follow(tx, baked->lights, settings, block, packet, lane, layers ? splits : NULL);
+    lm_path path = lm_gather_follow(tx, baked->lights, settings, block, packet, lane,
+                                    layers ? splits : nullptr);
     vec3 radiance = layers ? splat(0) : mul(add(path.direct, path.bounced), baked->tints[0]);
     for (int k = 0; k < layers; k++)
         radiance = add(radiance, mul(add(splits[0].of[k], splits[1].of[k]), baked->tints[k]));
@@ -117,7 +117,7 @@ static const lm_glow *begin_read(const lm_baked *baked, const lm_packet *packet,
     float y = m->corner.y + m->along_u.y * hit.at.x + m->along_v.y * hit.at.y;
     float last = (float)(tx->size - 1);
     int32_t pixel = m->first_pixel + (int)clampf(y, 0, last) * tx->size + (int)clampf(x, 0, last);
-    lm_fetch_ahead(&baked->exitance->pixels[pixel]);
+    __builtin_prefetch(&baked->exitance->pixels[pixel]);
     *tag = m->tag;
     return &baked->exitance->pixels[pixel];
 }

@@ -21,18 +21,11 @@ static inline int32_t lm_baked_pixels(const lm_baked *baked) {
     return baked->pages * baked->texels->size * baked->texels->size;
 }
 
-/* Starts a read from memory that is needed soon. */
-static inline void lm_fetch_ahead(const void *address) {
-#if defined(__GNUC__)
-    __builtin_prefetch(address);
-#endif
-}
-
 /* The irradiance that a lamp gives a surface facing it, shadows included, and the way to it. */
 vec3 lm_probe_lamp(const lm_baked *baked, const lm_lamp *lamp, vec3 point, vec3 *toward);
 
 /* Writes the cube of radiance around a point, with the baked lamps in it if `lamps`. `depths`,
- * which may be NULL, gets each pixel's distance to the first surface. */
+ * which may be nullptr, gets each pixel's distance to the first surface. */
 void lm_probe_view(const lm_baked *baked, vec3 point, int side, bool lamps, vec3 *view,
                    float *depths);
 

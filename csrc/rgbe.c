@@ -1,14 +1,14 @@
 #include "rgbe.h"
 
-/* Unpacks one channel of a row into every fourth byte; returns where it ends, or NULL. */
+/* Unpacks one channel of a row into every fourth byte; returns where it ends, or nullptr. */
 static const uint8_t *unpack(const uint8_t *data, const uint8_t *end, int32_t width, uint8_t *to) {
     for (size_t x = 0; x < (size_t)width;) {
         if (end - data < 2)
-            return NULL;
+            return nullptr;
         bool repeats = *data > 128;
         int count = repeats ? *data - 128 : *data, used = repeats ? 1 : count;
         if (count == 0 || x + count > (size_t)width || end - data <= used)
-            return NULL;
+            return nullptr;
         for (int i = 0; i < count; i++)
             to[4 * x++] = data[repeats ? 1 : 1 + i];
         data += 1 + used;
@@ -18,7 +18,7 @@ static const uint8_t *unpack(const uint8_t *data, const uint8_t *end, int32_t wi
 
 bool lm_rgbe_decode(const uint8_t *data, size_t size, int32_t width, int32_t height, vec3 *pixels) {
     const uint8_t *end = data + size;
-    float steps[256] = {0};
+    float steps[256] = {};
     for (int exponent = 1; exponent < 256; exponent++)
         steps[exponent] = ldexpf(1.0f / 255, exponent - 128);
     for (vec3 *row = pixels; row < pixels + (size_t)width * height; row += width) {

@@ -5,7 +5,7 @@
 #include "texture.h"
 
 /* No surface returns more than this share of its light, so that bounces always converge. */
-#define LM_MAX_ALBEDO 0.95f
+constexpr float LM_MAX_ALBEDO = 0.95f;
 
 typedef enum { LM_OPAQUE, LM_MASK, LM_BLEND } lm_alpha_mode;
 
@@ -30,8 +30,8 @@ typedef struct {
     int32_t vertex_count, triangle_count;
     const vec3 *positions;
     const vec3 *normals;            /* zero means flat */
-    const vec2 *uvs, *emission_uvs; /* may be NULL */
-    const float *colors;            /* RGBA a vertex; may be NULL */
+    const vec2 *uvs, *emission_uvs; /* may be nullptr */
+    const float *colors;            /* RGBA a vertex; may be nullptr */
     const int32_t *corners;         /* three a triangle, counter-clockwise from the front */
     const int32_t *material_ids;
     const lm_material *materials;

@@ -7,14 +7,14 @@
 
 /* In texels: between stitches; how far past an edge the other side is looked for; and from what
  * height. */
-#define SPACING 0.6f
-#define GAP 0.02f
-#define HEIGHT 0.1f
+constexpr float SPACING = 0.6f;
+constexpr float GAP = 0.02f;
+constexpr float HEIGHT = 0.1f;
 /* Where normals agree less than this, light rightly jumps. */
-#define SMOOTH_COSINE 0.995f
-#define SWEEPS 12
+constexpr float SMOOTH_COSINE = 0.995f;
+constexpr int SWEEPS = 12;
 /* Padding pixels hold no measured light, so they give way more readily than texels. */
-#define PADDING_GIVE 6.0f
+constexpr float PADDING_GIVE = 6.0f;
 
 /* Short edges get a stitch by chance, so dense meshes get no more than they need. */
 static int edge_stitches(const lm_texels *tx, int32_t triangle, int k) {

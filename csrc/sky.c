@@ -1,8 +1,8 @@
 #include "sky.h"
 
 /* Radiance above this many times the mean is a peak, if such peaks hold this share of the light. */
-#define PEAK 4.0
-#define PEAK_SHARE 0.03
+constexpr double PEAK = 4.0;
+constexpr double PEAK_SHARE = 0.03;
 
 /* The height of the unit sphere at the top of a row. */
 static double row_top(const lm_sky *sky, int y) {
@@ -30,7 +30,7 @@ static double light_above(const lm_sky *sky, double level, int32_t *pixels) {
 }
 
 lm_status lm_sky_build(const vec3 *radiance, int32_t width, int32_t height, lm_sky *sky) {
-    *sky = (lm_sky){width, height, lm_alloc((size_t)width * height, sizeof(vec3)), 0, NULL};
+    *sky = (lm_sky){width, height, lm_alloc((size_t)width * height, sizeof(vec3)), 0, nullptr};
     if (!sky->even)
         return LM_NO_MEMORY;
     memcpy(sky->even, radiance, sizeof(vec3) * width * height);

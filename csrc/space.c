@@ -4,15 +4,15 @@
 enum { LINES = 32, LATTICE = 7, RAYS = 218, WORDS = (RAYS + 63) / 64 };
 /* In spacings: how far a probe keeps from surfaces, how far it may move, and how near a plane a hit
  * must be to belong to it. */
-#define CLEARANCE 0.15f
-#define MOST_MOVE 0.75f
-#define FLAT 0.04f
+constexpr float CLEARANCE = 0.15f;
+constexpr float MOST_MOVE = 0.75f;
+constexpr float FLAT = 0.04f;
 /* Rays go on past the cells, or the corner of a room could reach into them between two rays. */
-#define FAN_REACH 1.25f
+constexpr float FAN_REACH = 1.25f;
 /* A plane that stops less than the first share of the rays through it is furniture, unless it shuts
  * something off. One that stops more than the second is a wall without doubt. */
-#define LEAST_WALL 0.2f
-#define SURE_WALL 0.9f
+constexpr float LEAST_WALL = 0.2f;
+constexpr float SURE_WALL = 0.9f;
 
 /* Spread over a hemisphere, and along no axis. */
 static vec3 line(int i) {
@@ -167,7 +167,7 @@ static candidate plane_of(const lm_scene *scene, const fan *f, int ray, float fl
 
 static void find_seals(const lm_scene *scene, const fan *f, candidate *candidates, int count) {
     /* What lies past a sure wall is shut off by that, not by the furniture in front of it. */
-    bool past_wall[RAYS] = {0};
+    bool past_wall[RAYS] = {};
     for (const candidate *c = candidates; c < candidates + count; c++)
         for (int i = 0; i < RAYS && c->strength > SURE_WALL; i++)
             past_wall[i] |= dot(c->wall.normal, f->aims[i]) + c->wall.offset < 0;
@@ -201,9 +201,9 @@ static int find_walls(const lm_scene *scene, const fan *f, float flat, lm_wall *
             candidates[count++] = plane_of(scene, f, ray, flat);
     }
     find_seals(scene, f, candidates, count);
-    uint64_t covered[WORDS] = {0};
+    uint64_t covered[WORDS] = {};
     while (found < LM_MOST_WALLS) {
-        const candidate *best = NULL;
+        const candidate *best = nullptr;
         float most = 0;
         for (const candidate *c = candidates; c < candidates + count; c++) {
             int fresh = 0;

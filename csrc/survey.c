@@ -3,12 +3,12 @@
 #include "trace.h"
 
 /* Of this many rays, a far front costs one strike and open sky two. */
-#define RAYS 16
-#define STRIKES 3
-#define LEAST_BACKS 5
+constexpr int RAYS = 16;
+constexpr int STRIKES = 3;
+constexpr int LEAST_BACKS = 5;
 /* With this many backs that nobody is meant to see, it is inside a hollow shell, whatever else is.
  */
-#define LEAST_UNSEEN 8
+constexpr int LEAST_UNSEEN = 8;
 
 bool lm_is_buried(const lm_scene *scene, vec3 origin, vec3 normal, float near) {
     int open = 0, far = 0, backs = 0, unseen = 0;
@@ -16,7 +16,7 @@ bool lm_is_buried(const lm_scene *scene, vec3 origin, vec3 normal, float near) {
         vec3 direction = lm_cosine_direction(normal, ((float)i + 0.5f) / RAYS, lm_golden(i + 1));
         lm_hit hit = lm_trace(scene, origin, direction, INFINITY, INFINITY);
         const lm_material *material =
-            hit.triangle < 0 ? NULL : lm_scene_material(scene, hit.triangle);
+            hit.triangle < 0 ? nullptr : lm_scene_material(scene, hit.triangle);
         bool shell = material && !material->two_sided && near > 0;
         /* Nothing is buried in foliage. */
         if (!material || (material->alpha_mode == LM_MASK && !shell)) {

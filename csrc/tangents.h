@@ -18,7 +18,7 @@ typedef struct {
     const vec3 *positions;
     const vec3 *normals; /* zero means flat */
     const vec2 *uvs;
-    const lm_tangent *tangents; /* may be NULL */
+    const lm_tangent *tangents; /* may be nullptr */
     const int32_t *firsts;      /* a vertex: the first with its position, normal and UV */
     const int32_t *corners;     /* three a triangle */
 } lm_tangent_mesh;

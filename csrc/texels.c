@@ -2,8 +2,8 @@
 
 /* Rings of empty pixels filled around each chart. Bilinear filtering needs one; the others keep
  * black out of a smaller or compressed copy of the atlas. */
-#define FILL_RINGS 3
-#define TILE 32
+constexpr int FILL_RINGS = 3;
+constexpr int TILE = 32;
 
 static int32_t chart_at(const lm_coverage *cover, size_t pixel) {
     return cover->patches[cover->owners[pixel]].chart;
@@ -100,8 +100,8 @@ lm_status lm_texels_build(const lm_scene *scene, const lm_atlas_mesh *mesh, lm_t
         status = list_fills(tx);
     free(tx->coverage.owners);
     free(tx->coverage.claims);
-    tx->coverage.owners = NULL;
-    tx->coverage.claims = NULL;
+    tx->coverage.owners = nullptr;
+    tx->coverage.claims = nullptr;
     return status;
 }
 

@@ -31,7 +31,7 @@ void lm_texture_shrink(const lm_texture *from, int width, int height, uint8_t *t
         size_t top = y * from->height / height, bottom = (y + 1) * from->height / height;
         for (size_t x = 0; x < (size_t)width; x++, to += 4) {
             size_t left = x * from->width / width, right = (x + 1) * from->width / width;
-            float sum[4] = {0}, count = (float)((bottom - top) * (right - left));
+            float sum[4] = {}, count = (float)((bottom - top) * (right - left));
             for (size_t row = top; row < bottom; row++)
                 for (size_t column = left; column < right; column++) {
                     const uint8_t *pixel = from->pixels + 4 * (row * from->width + column);

@@ -85,7 +85,7 @@ static lm_hit make_hit(const lm_scene *scene, int32_t triangle, vec2 at, float d
 
 lm_hit lm_trace(const lm_scene *scene, vec3 origin, vec3 direction, float reach, float skip) {
     query q;
-    begin(&q, scene, false, skip, NULL);
+    begin(&q, scene, false, skip, nullptr);
     struct RTCRayHit ray = {.ray = make_ray(origin, direction, reach)};
     ray.hit.geomID = RTC_INVALID_GEOMETRY_ID;
     lm_embree_intersect1(scene->bvh, &q.embree, &ray);
@@ -111,7 +111,7 @@ static inline bool prepare(lm_packet *packet) {
 LM_VECTORISED static void trace_lanes(const lm_scene *scene, lm_packet *packet, bool coherent,
                                       float skip) {
     query q;
-    begin(&q, scene, coherent, skip, NULL);
+    begin(&q, scene, coherent, skip, nullptr);
     if (prepare(packet))
         lm_embree_intersect16(packet->active, scene->bvh, &q.embree, &packet->rays);
 }

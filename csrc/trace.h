@@ -16,7 +16,7 @@ typedef struct {
 /* LM_LANES rays, which are cheapest when they start close together and point the same way. */
 typedef struct {
     struct RTCRayHit16 rays;
-    _Alignas(64) int active[LM_LANES]; /* -1 or 0 */
+    alignas(64) int active[LM_LANES]; /* -1 or 0 */
 } lm_packet;
 
 static inline void lm_packet_set(lm_packet *packet, int lane, vec3 origin, vec3 direction,

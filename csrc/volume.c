@@ -2,12 +2,12 @@
 
 enum { SHADOWS = 8, SOFT_TAPS = 12, CONES = 3, CONE_SIDE = 6, CONE_PIXELS = 216, SPARSE = 4 };
 /* The sines of the cones over which the light behind the object is averaged are multiples of it. */
-#define CONE_STEP 0.3f
+constexpr float CONE_STEP = 0.3f;
 /* A texel this much further off than what the centre sees that way may be behind a wall. */
-#define DEPTH_SLACK 1.1f
+constexpr float DEPTH_SLACK = 1.1f;
 /* Where the object leaves less than this share of a texel's view open, the two form a crevice, in
  * which the object is darker than its part is on average. */
-#define CREVICE 0.35f
+constexpr float CREVICE = 0.35f;
 
 lm_status lm_receivers_build(const lm_texels *tx, lm_receivers *r) {
     int32_t blocks = (tx->count + LM_LANES - 1) / LM_LANES;
@@ -156,7 +156,7 @@ LM_VECTORISED static void sum_glow(frame *f) {
         memcpy(weights[p], (float[]){1, radiance.x, radiance.y, radiance.z}, sizeof weights[p]);
     }
     for (size_t i = 0; i < LM_VOLUME_POINTS; i++) {
-        float x[4] = {0}, y[4] = {0}, z[4] = {0};
+        float x[4] = {}, y[4] = {}, z[4] = {};
         for (int p = 0; p < LM_PARTS; p++) {
             vec3 factor = f->volume->transfer[i * LM_PARTS + p];
 #pragma GCC unroll 1
@@ -205,14 +205,14 @@ static inline void load(const frame *f, int32_t number, block *b) {
     const lm_texels *tx = f->baked->texels;
     int32_t last_pixel = lm_baked_pixels(f->baked) - 1;
     b->first = number * LM_LANES;
-    lm_fetch_ahead(&f->receivers->first_fill[b->first]);
+    __builtin_prefetch(&f->receivers->first_fill[b->first]);
     b->count = lm_block_size(tx->count, number);
     for (int lane = 0; lane < LM_LANES; lane++) {
         const lm_texel *texel = &tx->texels[b->first + mini(lane, b->count - 1)];
         lm_set_lane(&b->offset, lane, sub(texel->origin, f->volume->centre));
         lm_set_lane(&b->normal, lane, texel->normal);
-        lm_fetch_ahead(&f->baked->lightmap[mini(texel->pixel, last_pixel)]);
-        lm_fetch_ahead(&tx->texels[mini(b->first + 2 * LM_LANES + lane, tx->count - 1)]);
+        __builtin_prefetch(&f->baked->lightmap[mini(texel->pixel, last_pixel)]);
+        __builtin_prefetch(&tx->texels[mini(b->first + 2 * LM_LANES + lane, tx->count - 1)]);
     }
 }
 
@@ -359,7 +359,7 @@ LM_VECTORISED static void feed_back(frame *f) {
     const lm_texels *tx = f->baked->texels;
     const lm_volume *v = f->volume;
     const int side = LM_VOLUME_SIDE;
-    vec3 gains[LM_PARTS] = {{0}};
+    vec3 gains[LM_PARTS] = {};
     block b;
     for (int32_t number = 0; number * LM_LANES < tx->count; number++) {
         if (!in_reach(f->receivers, v, number, 3 * v->shape.radius) || !change_block(f, number, &b))

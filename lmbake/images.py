@@ -113,13 +113,21 @@ def webp(values: Array) -> bytes:
     return _saved(values, "WEBP", lossless=True, quality=0, method=0, exact=True)
 
 
+def _basis() -> Any:
+    try:
+        import alktx2
+    except ModuleNotFoundError:
+        raise BakeError(
+            "KTX2 needs the package alktx2, which has no build past Python 3.14"
+        ) from None
+    return alktx2
+
+
 def ktx2(values: Array, srgb: bool, threads: int) -> bytes:
     """A UASTC file of RGB or RGBA bytes. Colour, which is `srgb`, gets mipmaps."""
-    import alktx2
-
     height, width, channels = values.shape
     rgba = np.pad(values, ((0, 0), (0, 0), (0, 4 - channels)), constant_values=255)
-    return alktx2.encode_raw_rgba_to_ktx2(
+    return _basis().encode_raw_rgba_to_ktx2(
         rgba.tobytes(), width, height, channels == 4, codec="uastc", quality=100, effort=1,
         srgb=srgb, linear=not srgb, mipmaps=srgb, zstd_supercompression_level=6, threads=threads,
     )  # fmt: skip
@@ -184,9 +192,7 @@ def size_of(data: bytes) -> tuple[int, int]:
 
 def _bytes(data: bytes, longest: int) -> Array:
     if media_type(data) == "image/ktx2":
-        import alktx2
-
-        data = alktx2.decode_ktx2_to_bytes(data, format="png")[0]
+        data = _basis().decode_ktx2_to_bytes(data, format="png")[0]
     image = _opened(data)
     image.draft("RGB", (2 * longest, 2 * longest))
     if image.mode.startswith("I"):  # Pillow would clip 16-bit grey instead of scaling it.

@@ -1,12 +1,10 @@
-"""Tries the demo and the viewer from a wheel alone, on the oldest NumPy: try_wheel.py WHEEL."""
+"""Tries the demo and the viewer from a wheel alone: try_wheel.py WHEEL."""
 
 import subprocess
 import sys
 import tempfile
 import zipfile
 from pathlib import Path
-
-THREE_LICENCE = "viewer/bundled/node_modules/three/LICENSE"
 
 wheel = Path(sys.argv[1]).resolve()
 names = zipfile.ZipFile(wheel).namelist()
@@ -33,11 +31,8 @@ assert all(path.is_file() and path.is_relative_to(assets.HERE) for path in serve
 """
 with tempfile.TemporaryDirectory() as folder:
     python = Path(folder, "Scripts" if sys.platform == "win32" else "bin", "python")
-    numpy = "numpy==1.24.*" if sys.version_info < (3, 12) else "numpy"
     subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-    subprocess.run(
-        [python, "-m", "pip", "install", "-q", "--no-deps", wheel, numpy, "pillow"], check=True
-    )
+    subprocess.run([python, "-m", "pip", "install", "-q", wheel], check=True)
     subprocess.run([python, "-c", DEMO], check=True, cwd=folder)
     assert Path(folder, "lmbake-demo.glb").stat().st_size
 print(f"{wheel.name} runs the demo on its own")

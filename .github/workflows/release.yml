@@ -24,7 +24,9 @@ jobs:
       - uses: actions/checkout@v4
         with: { repository: microsoft/vcpkg, path: vcpkg }
       - uses: actions/setup-python@v5
-        with: { python-version: "3.11" }
+        with: { python-version-file: .python-version }
+      - uses: actions/setup-node@v4
+        with: { node-version: 26 }
       # For the viewer, whose three.js goes into the wheel.
       - run: npm install --ignore-scripts --no-package-lock
       - run: pipx run cibuildwheel --output-dir dist

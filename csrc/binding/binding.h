@@ -15,10 +15,10 @@
 #include "../texture.h"
 
 /* Bounds that keep every index within 32 bits and every product of coordinates finite. */
-#define MAX_ROWS (1 << 28)
-#define MAX_PIXELS (1 << 29)
-#define MAX_SIDE (1 << 15)
-#define MAX_VALUE 1e12f
+constexpr int MAX_ROWS = 1 << 28;
+constexpr int MAX_PIXELS = 1 << 29;
+constexpr int MAX_SIDE = 1 << 15;
+constexpr float MAX_VALUE = 1e12f;
 
 #define WITHOUT_GIL(call)                                                                          \
     do {                                                                                           \
@@ -34,7 +34,7 @@ enum {
     READ = 0,
     WRITTEN = 1,
     FINITE = 2,  /* every float is within MAX_VALUE */
-    OR_NONE = 4, /* None gives NULL */
+    OR_NONE = 4, /* None gives nullptr */
 };
 
 /* The data of a C-contiguous array of this type and shape. */
@@ -77,7 +77,7 @@ PyObject *new_handle(const char *kind, size_t size, void (*release)(void *), PyO
                      void **data);
 void *handle_data(PyObject *object, const char *kind);
 
-/* The handle, or NULL with it dropped if an exception is set. */
+/* The handle, or nullptr with it dropped if an exception is set. */
 PyObject *handle_or_null(PyObject *handle);
 
 extern PyMethodDef scene_methods[], layout_methods[], texels_methods[], light_methods[],

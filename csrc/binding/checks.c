@@ -23,7 +23,7 @@ static void refuse_array(PyObject *object, const char *name, int type, int ndim,
 void *checked_array(PyObject *object, const char *name, int type, int flags, int ndim,
                     const npy_intp *shape) {
     if (PyErr_Occurred() || (flags & OR_NONE && object == Py_None))
-        return NULL;
+        return nullptr;
     PyArrayObject *array = (PyArrayObject *)object;
     if (!PyArray_Check(object) || !PyArray_EquivTypenums(PyArray_TYPE(array), type) ||
         !PyArray_ISCARRAY_RO(array) || PyArray_NDIM(array) != ndim ||
@@ -33,7 +33,7 @@ void *checked_array(PyObject *object, const char *name, int type, int flags, int
         PyErr_Format(PyExc_ValueError, "%s must be writeable", name);
     else if (flags & FINITE)
         check_finite(name, PyArray_DATA(array), PyArray_SIZE(array), -MAX_VALUE);
-    return PyErr_Occurred() ? NULL : PyArray_DATA(array);
+    return PyErr_Occurred() ? nullptr : PyArray_DATA(array);
 }
 
 int32_t extent(PyObject *object, int axis) {

@@ -7,7 +7,7 @@ static PyObject *mesh_frames(PyObject *self, PyObject *args) {
     PyObject *positions, *normals, *uvs, *tangents, *firsts, *triangles;
     if (!PyArg_ParseTuple(args, "OOOOOO", &positions, &normals, &uvs, &tangents, &firsts,
                           &triangles))
-        return NULL;
+        return nullptr;
     int32_t vertices = extent(positions, 0), count = extent(triangles, 0);
     lm_tangent_mesh mesh = {vertices,
                             count,
@@ -19,7 +19,7 @@ static PyObject *mesh_frames(PyObject *self, PyObject *args) {
                             ARRAY(triangles, INT32, READ, count, 3)};
     check_indices("firsts", mesh.firsts, vertices, 0, vertices);
     check_indices("triangles", mesh.corners, 3 * (size_t)count, 0, vertices);
-    PyObject *frames = PyErr_Occurred() ? NULL : NEW_ARRAY(FLOAT32, count, 3, 2, 3);
+    PyObject *frames = PyErr_Occurred() ? nullptr : NEW_ARRAY(FLOAT32, count, 3, 2, 3);
     if (frames) {
         lm_status status;
         WITHOUT_GIL(status = lm_mesh_frames(&mesh, DATA(frames)));
@@ -32,15 +32,15 @@ static PyObject *texel_frames(PyObject *self, PyObject *args) {
     PyObject *texels, *corners, *frames;
     int begin, end;
     if (!PyArg_ParseTuple(args, "OOOii", &texels, &corners, &frames, &begin, &end))
-        return NULL;
+        return nullptr;
     const lm_texels *tx = handle_data(texels, "texels");
     if (!tx)
-        return NULL;
+        return nullptr;
     const lm_frame *in = ARRAY(corners, FLOAT32, READ, tx->scene->triangle_count, 3, 2, 3);
     lm_frame *out = ARRAY(frames, FLOAT32, WRITTEN, tx->count, 2, 3);
     check_range(begin, end, tx->count);
     if (PyErr_Occurred())
-        return NULL;
+        return nullptr;
     WITHOUT_GIL(lm_texel_frames(tx, in, begin, end, out));
     Py_RETURN_NONE;
 }
@@ -50,10 +50,10 @@ static PyObject *bump_weights(PyObject *self, PyObject *args) {
     int begin, end;
     if (!PyArg_ParseTuple(args, "OOOO!OOii", &texels, &uvs, &numbers, &PyTuple_Type, &maps, &scales,
                           &weights, &begin, &end))
-        return NULL;
+        return nullptr;
     const lm_texels *tx = handle_data(texels, "texels");
     if (!tx)
-        return NULL;
+        return nullptr;
     int32_t triangles = tx->scene->triangle_count, count = (int32_t)PyTuple_Size(maps);
     lm_texture *list = lm_alloc(count, sizeof *list);
     if (!list)
@@ -69,7 +69,7 @@ static PyObject *bump_weights(PyObject *self, PyObject *args) {
     if (!PyErr_Occurred())
         WITHOUT_GIL(lm_bump_weights(tx, &bumps, begin, end, out));
     free(list);
-    return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+    return PyErr_Occurred() ? nullptr : Py_NewRef(Py_None);
 }
 
 static PyObject *slopes(PyObject *self, PyObject *args) {
@@ -78,10 +78,10 @@ static PyObject *slopes(PyObject *self, PyObject *args) {
     int channel, begin, end;
     if (!PyArg_ParseTuple(args, "O(OO)iOfOOOii", &texels, &shadowed, &gathered, &channel, &term,
                           &light.gain, &total, &shown, &slopes, &begin, &end))
-        return NULL;
+        return nullptr;
     const lm_texels *tx = handle_data(texels, "texels");
     if (!tx)
-        return NULL;
+        return nullptr;
     light.pages = extent(total, 0);
     light.shadowed = ARRAY(shadowed, FLOAT32, READ, tx->count, 4);
     light.gathered = ARRAY(gathered, FLOAT32, READ, tx->count, 4);
@@ -94,7 +94,7 @@ static PyObject *slopes(PyObject *self, PyObject *args) {
     if (light.shown && !PyErr_Occurred())
         check_indices("shown", light.shown + begin, end - begin, 0, tx->count);
     if (PyErr_Occurred())
-        return NULL;
+        return nullptr;
     light.shadowed_light += channel;
     light.total += channel;
     WITHOUT_GIL(lm_slopes(tx, &light, begin, end, out));
@@ -106,7 +106,7 @@ static PyObject *directional_shares(PyObject *self, PyObject *args) {
     int begin, end;
     if (!PyArg_ParseTuple(args, "(OOO)OOOii", &red, &green, &blue, &sources, &frames, &shares,
                           &begin, &end))
-        return NULL;
+        return nullptr;
     int32_t count = extent(sources, 0), texels = extent(frames, 0);
     const vec3 *images[3] = {ARRAY(red, FLOAT32, READ, count, 3),
                              ARRAY(green, FLOAT32, READ, count, 3),
@@ -118,14 +118,15 @@ static PyObject *directional_shares(PyObject *self, PyObject *args) {
     if (!PyErr_Occurred())
         check_indices("sources", from + begin, end - begin, -1, texels);
     if (PyErr_Occurred())
-        return NULL;
+        return nullptr;
     WITHOUT_GIL(lm_directional_shares(images, from, in, count, begin, end, out));
     Py_RETURN_NONE;
 }
 
-PyMethodDef directional_methods[] = {{"mesh_frames", mesh_frames, METH_VARARGS, NULL},
-                                     {"texel_frames", texel_frames, METH_VARARGS, NULL},
-                                     {"bump_weights", bump_weights, METH_VARARGS, NULL},
-                                     {"slopes", slopes, METH_VARARGS, NULL},
-                                     {"directional_shares", directional_shares, METH_VARARGS, NULL},
-                                     {NULL, NULL, 0, NULL}};
+PyMethodDef directional_methods[] = {
+    {"mesh_frames", mesh_frames, METH_VARARGS, nullptr},
+    {"texel_frames", texel_frames, METH_VARARGS, nullptr},
+    {"bump_weights", bump_weights, METH_VARARGS, nullptr},
+    {"slopes", slopes, METH_VARARGS, nullptr},
+    {"directional_shares", directional_shares, METH_VARARGS, nullptr},
+    {}};

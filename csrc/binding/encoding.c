@@ -18,15 +18,16 @@ static PyObject *encode_rgbe(PyObject *self, PyObject *args) {
     float gain;
     int32_t width, height;
     if (!PyArg_ParseTuple(args, "Of", &pixels, &gain))
-        return NULL;
+        return nullptr;
     const vec3 *in = image(pixels, &width, &height);
     if (PyErr_Occurred())
-        return NULL;
-    lm_file file = {0};
+        return nullptr;
+    lm_file file = {};
     lm_status status;
     WITHOUT_GIL(status = lm_encode_rgbe(in, width, height, gain, &file));
-    PyObject *bytes =
-        failed(status) ? NULL : PyBytes_FromStringAndSize((char *)file.data, (Py_ssize_t)file.size);
+    PyObject *bytes = failed(status)
+                          ? nullptr
+                          : PyBytes_FromStringAndSize((char *)file.data, (Py_ssize_t)file.size);
     free(file.data);
     return bytes;
 }
@@ -37,11 +38,11 @@ static PyObject *quantise(PyObject *self, PyObject *args) {
     int srgb;
     int32_t width, height;
     if (!PyArg_ParseTuple(args, "Ofpff", &pixels, &coding.gain, &srgb, &coding.top, &coding.power))
-        return NULL;
+        return nullptr;
     coding.srgb = srgb;
     const vec3 *in = image(pixels, &width, &height);
     PyObject *bytes =
-        PyErr_Occurred() ? NULL : NEW_ARRAY(UINT8, height, width, coding.power > 0 ? 4 : 3);
+        PyErr_Occurred() ? nullptr : NEW_ARRAY(UINT8, height, width, coding.power > 0 ? 4 : 3);
     if (bytes)
         WITHOUT_GIL(lm_quantise(in, width, height, coding, DATA(bytes)));
     return bytes;
@@ -52,9 +53,9 @@ static PyObject *decode_rgbe(PyObject *self, PyObject *args) {
     Py_ssize_t size;
     int width, height;
     if (!PyArg_ParseTuple(args, "y#ii", &data, &size, &width, &height))
-        return NULL;
+        return nullptr;
     check_indices("the image's side", (int32_t[]){width, height}, 2, 1, MAX_SIDE);
-    PyObject *pixels = PyErr_Occurred() ? NULL : NEW_ARRAY(FLOAT32, height, width, 3);
+    PyObject *pixels = PyErr_Occurred() ? nullptr : NEW_ARRAY(FLOAT32, height, width, 3);
     bool whole = true;
     if (pixels)
         WITHOUT_GIL(whole =
@@ -68,12 +69,12 @@ static PyObject *shrink(PyObject *self, PyObject *args) {
     PyObject *pixels;
     int width, height;
     if (!PyArg_ParseTuple(args, "Oii", &pixels, &width, &height))
-        return NULL;
+        return nullptr;
     lm_texture from = {.width = extent(pixels, 1), .height = extent(pixels, 0)};
     from.pixels = ARRAY(pixels, UINT8, READ, from.height, from.width, 4);
     check_between("width", width, 1, from.width + 1);
     check_between("height", height, 1, from.height + 1);
-    PyObject *smaller = PyErr_Occurred() ? NULL : NEW_ARRAY(UINT8, height, width, 4);
+    PyObject *smaller = PyErr_Occurred() ? nullptr : NEW_ARRAY(UINT8, height, width, 4);
     if (smaller)
         WITHOUT_GIL(lm_texture_shrink(&from, width, height, DATA(smaller)));
     return smaller;
@@ -88,11 +89,11 @@ static PyObject *painting(PyObject *self, PyObject *args) {
     int dithered;
     if (!PyArg_ParseTuple(args, "OOOOOO!OOpOO", &places, &tints, &glows, &uvs, &coats,
                           &PyTuple_Type, &textures, &sharp, &light, &dithered, &pixels, &counts))
-        return NULL;
+        return nullptr;
     lm_painting *p;
     PyObject *handle = new_handle("painting", sizeof *p, release_painting, args, (void **)&p);
     if (!handle)
-        return NULL;
+        return nullptr;
     Py_ssize_t texture_count = PyTuple_Size(textures);
     p->textures = lm_alloc(texture_count, sizeof *p->textures);
     if (!p->textures)
@@ -123,21 +124,21 @@ static PyObject *paint(PyObject *self, PyObject *args) {
     PyObject *handle;
     int32_t begin, end;
     if (!PyArg_ParseTuple(args, "Oii", &handle, &begin, &end))
-        return NULL;
+        return nullptr;
     const lm_painting *p = handle_data(handle, "painting");
     if (p)
         check_range(begin, end, p->side);
     if (PyErr_Occurred())
-        return NULL;
+        return nullptr;
     lm_status status;
     WITHOUT_GIL(status = lm_paint(p, begin, end));
-    return failed(status) ? NULL : Py_NewRef(Py_None);
+    return failed(status) ? nullptr : Py_NewRef(Py_None);
 }
 
-PyMethodDef encoding_methods[] = {{"painting", painting, METH_VARARGS, NULL},
-                                  {"paint", paint, METH_VARARGS, NULL},
-                                  {"encode_rgbe", encode_rgbe, METH_VARARGS, NULL},
-                                  {"quantise", quantise, METH_VARARGS, NULL},
-                                  {"decode_rgbe", decode_rgbe, METH_VARARGS, NULL},
-                                  {"shrink", shrink, METH_VARARGS, NULL},
-                                  {NULL, NULL, 0, NULL}};
+PyMethodDef encoding_methods[] = {{"painting", painting, METH_VARARGS, nullptr},
+                                  {"paint", paint, METH_VARARGS, nullptr},
+                                  {"encode_rgbe", encode_rgbe, METH_VARARGS, nullptr},
+                                  {"quantise", quantise, METH_VARARGS, nullptr},
+                                  {"decode_rgbe", decode_rgbe, METH_VARARGS, nullptr},
+                                  {"shrink", shrink, METH_VARARGS, nullptr},
+                                  {}};

@@ -9,7 +9,7 @@ static PyObject *exitance(PyObject *self, PyObject *args) {
     PyObject *texels;
     int layers;
     if (!PyArg_ParseTuple(args, "Oi", &texels, &layers))
-        return NULL;
+        return nullptr;
     const lm_texels *tx = handle_data(texels, "texels");
     check_between("layers", layers, 0, LM_MOST_LAYERS + 1);
     lm_exitance *made;
@@ -27,15 +27,15 @@ static PyObject *set_exitance(PyObject *self, PyObject *args) {
     PyObject *exitance, *first, *second;
     int begin, end;
     if (!PyArg_ParseTuple(args, "OOOii", &exitance, &first, &second, &begin, &end))
-        return NULL;
+        return nullptr;
     lm_exitance *e = handle_data(exitance, "exitance");
     if (!e)
-        return NULL;
+        return nullptr;
     const lm_term *a = ARRAY(first, FLOAT32, READ, e->texels->count, 4);
     const lm_term *b = ARRAY(second, FLOAT32, OR_NONE, e->texels->count, 4);
     check_blocks(begin, end, e->texels->count);
     if (PyErr_Occurred())
-        return NULL;
+        return nullptr;
     WITHOUT_GIL(lm_exitance_set(e, a, b, begin, end));
     Py_RETURN_NONE;
 }
@@ -45,26 +45,27 @@ static PyObject *set_exitance_layers(PyObject *self, PyObject *args) {
     int begin, end;
     if (!PyArg_ParseTuple(args, "OOOOOii", &exitance, &direct, &coarse, &cells, &shares, &begin,
                           &end))
-        return NULL;
+        return nullptr;
     lm_exitance *e = handle_data(exitance, "exitance");
     if (!e)
-        return NULL;
+        return nullptr;
     int32_t count = e->texels->count, cell_count = extent(shares, 0);
     const lm_term *a = layered(direct, READ, count, e->layer_count, 4);
     const lm_term *b = ARRAY(coarse, FLOAT32, OR_NONE, count, 4);
-    const int32_t *cell_of = b ? ARRAY(cells, INT32, READ, count) : NULL;
-    const vec3 *split = b ? layered(shares, READ, cell_count, e->layer_count, 3) : NULL;
+    const int32_t *cell_of = b ? ARRAY(cells, INT32, READ, count) : nullptr;
+    const vec3 *split = b ? layered(shares, READ, cell_count, e->layer_count, 3) : nullptr;
     check_blocks(begin, end, count);
     if (b && !PyErr_Occurred() && begin < end)
         check_indices("cells", cell_of + (size_t)begin * LM_LANES,
                       mini(end * LM_LANES, count) - begin * LM_LANES, 0, cell_count);
     if (PyErr_Occurred())
-        return NULL;
+        return nullptr;
     WITHOUT_GIL(lm_exitance_set_layers(e, a, b, cell_of, split, begin, end));
     Py_RETURN_NONE;
 }
 
-PyMethodDef exitance_methods[] = {{"exitance", exitance, METH_VARARGS, NULL},
-                                  {"set_exitance", set_exitance, METH_VARARGS, NULL},
-                                  {"set_exitance_layers", set_exitance_layers, METH_VARARGS, NULL},
-                                  {NULL, NULL, 0, NULL}};
+PyMethodDef exitance_methods[] = {
+    {"exitance", exitance, METH_VARARGS, nullptr},
+    {"set_exitance", set_exitance, METH_VARARGS, nullptr},
+    {"set_exitance_layers", set_exitance_layers, METH_VARARGS, nullptr},
+    {}};

@@ -11,16 +11,17 @@ static PyObject *compose(PyObject *self, PyObject *args) {
     PyObject *seams, *values;
     int channels;
     if (!PyArg_ParseTuple(args, "OOi", &seams, &values, &channels))
-        return NULL;
+        return nullptr;
     const lm_seams *s = handle_data(seams, "seams");
     if (!s)
-        return NULL;
+        return nullptr;
     const lm_texels *tx = s->texels;
     int32_t stride = extent(values, 1);
     const float *in = ARRAY(values, FLOAT32, READ, tx->count, stride);
     check_between("channels", channels, 1, mini(stride, 4) + 1);
-    PyObject *image =
-        PyErr_Occurred() ? NULL : NEW_ARRAY(FLOAT32, tx->page_count, tx->size, tx->size, channels);
+    PyObject *image = PyErr_Occurred()
+                          ? nullptr
+                          : NEW_ARRAY(FLOAT32, tx->page_count, tx->size, tx->size, channels);
     if (image) {
         WITHOUT_GIL(lm_compose_image(tx, in, stride, channels, DATA(image)));
         WITHOUT_GIL(lm_seams_stitch(s, channels, DATA(image)));
@@ -32,13 +33,13 @@ static PyObject *sides(PyObject *self, PyObject *args) {
     PyObject *texels, *light;
     int pages;
     if (!PyArg_ParseTuple(args, "OOi", &texels, &light, &pages))
-        return NULL;
+        return nullptr;
     const lm_texels *tx = handle_data(texels, "texels");
     if (!tx)
-        return NULL;
+        return nullptr;
     const lm_term *in = ARRAY(light, FLOAT32, READ, tx->count, 4);
     check_between("pages", pages, 1, tx->page_count + 1);
-    PyObject *shown = PyErr_Occurred() ? NULL : NEW_ARRAY(INT32, tx->count);
+    PyObject *shown = PyErr_Occurred() ? nullptr : NEW_ARRAY(INT32, tx->count);
     if (shown)
         WITHOUT_GIL(lm_compose_sides(tx, in, pages, DATA(shown)));
     return shown;
@@ -48,7 +49,7 @@ static PyObject *mix(PyObject *self, PyObject *args) {
     PyObject *total, *layers, *colors, *mixed;
     int begin, end;
     if (!PyArg_ParseTuple(args, "OOOOii", &total, &layers, &colors, &mixed, &begin, &end))
-        return NULL;
+        return nullptr;
     int32_t count = extent(total, 0), layer_count = extent(colors, 0);
     const lm_term *whole = ARRAY(total, FLOAT32, READ, count, 4);
     const lm_term *parts = ARRAY(layers, FLOAT32, READ, count, layer_count, 4);
@@ -56,7 +57,7 @@ static PyObject *mix(PyObject *self, PyObject *args) {
     lm_term *out = ARRAY(mixed, FLOAT32, WRITTEN, count, 4);
     check_range(begin, end, count);
     if (PyErr_Occurred())
-        return NULL;
+        return nullptr;
     WITHOUT_GIL(lm_layers_mix(whole, parts, tints, layer_count, begin, end, out));
     Py_RETURN_NONE;
 }
@@ -72,29 +73,29 @@ static PyObject *curve(PyObject *self, PyObject *args) {
     PyObject *table, *pixels, *factors;
     int begin, end;
     if (!PyArg_ParseTuple(args, "OOOii", &table, &pixels, &factors, &begin, &end))
-        return NULL;
+        return nullptr;
     int32_t count = extent(pixels, 0);
     const float *entries = ARRAY(table, FLOAT32, READ, LM_CURVE_SIZE);
     const vec3 *in = ARRAY(pixels, FLOAT32, READ, count, 3);
     float *out = ARRAY(factors, FLOAT32, WRITTEN, count);
     check_range(begin, end, count);
     if (PyErr_Occurred())
-        return NULL;
+        return nullptr;
     WITHOUT_GIL(lm_curve(entries, in, begin, end, out));
     Py_RETURN_NONE;
 }
 
 static PyObject *preview(PyObject *self, PyObject *args) {
     PyObject *scene, *texels, *lightmap, *glows, *sky, *directions, *radiance;
-    lm_view view = {0};
+    lm_view view = {};
     vec3 eye;
     int begin, end;
     if (!PyArg_ParseTuple(args, "OOOO(fff)O(fff)OOii", &scene, &texels, &lightmap, &glows,
                           &view.ambient.x, &view.ambient.y, &view.ambient.z, &sky, &eye.x, &eye.y,
                           &eye.z, &directions, &radiance, &begin, &end))
-        return NULL;
+        return nullptr;
     const lm_scene *s = handle_data(scene, "scene");
-    view.texels = texels == Py_None ? NULL : handle_data(texels, "texels");
+    view.texels = texels == Py_None ? nullptr : handle_data(texels, "texels");
     if (view.texels) {
         check_same(view.texels->scene, s);
         view.pages = extent(lightmap, 0);
@@ -114,15 +115,15 @@ static PyObject *preview(PyObject *self, PyObject *args) {
     if (!PyErr_Occurred())
         check_finite("directions", (const float *)(along + begin), 3 * (size_t)(end - begin), -2);
     if (PyErr_Occurred())
-        return NULL;
+        return nullptr;
     WITHOUT_GIL(lm_preview(s, &view, eye, along, begin, end, out));
     Py_RETURN_NONE;
 }
 
-PyMethodDef image_methods[] = {{"compose", compose, METH_VARARGS, NULL},
-                               {"sides", sides, METH_VARARGS, NULL},
-                               {"mix", mix, METH_VARARGS, NULL},
-                               {"curve_levels", curve_levels, METH_NOARGS, NULL},
-                               {"curve", curve, METH_VARARGS, NULL},
-                               {"preview", preview, METH_VARARGS, NULL},
-                               {NULL, NULL, 0, NULL}};
+PyMethodDef image_methods[] = {{"compose", compose, METH_VARARGS, nullptr},
+                               {"sides", sides, METH_VARARGS, nullptr},
+                               {"mix", mix, METH_VARARGS, nullptr},
+                               {"curve_levels", curve_levels, METH_NOARGS, nullptr},
+                               {"curve", curve, METH_VARARGS, nullptr},
+                               {"preview", preview, METH_VARARGS, nullptr},
+                               {}};

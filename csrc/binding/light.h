@@ -18,13 +18,13 @@ static inline int read_gather_settings(PyObject *tuple, void *address) {
     return PyArg_Parse(tuple, "(iffI)", &s->bounces, &s->ratio, &s->ao_distance, &s->seed);
 }
 
-/* An array of `layers` items of `width` floats for each of `count`; NULL without layers. */
+/* An array of `layers` items of `width` floats for each of `count`; nullptr without layers. */
 static inline void *layered(PyObject *array, int flags, int32_t count, int layers, int width) {
-    return layers ? ARRAY(array, FLOAT32, flags, count, layers, width) : NULL;
+    return layers ? ARRAY(array, FLOAT32, flags, count, layers, width) : nullptr;
 }
 
 static inline const lm_lights *lights_like(const lm_exitance *e, PyObject *lights) {
-    const lm_lights *l = e ? lights_for(e->texels, lights) : NULL;
+    const lm_lights *l = e ? lights_for(e->texels, lights) : nullptr;
     if (l)
         check_between("the lights' layers", l->layers.count, e->layer_count, e->layer_count + 1);
     return l;

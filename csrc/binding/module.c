@@ -19,10 +19,10 @@ static void destroy_handle(PyObject *capsule) {
 PyObject *new_handle(const char *kind, size_t size, void (*release)(void *), PyObject *borrowed,
                      void **data) {
     if (PyErr_Occurred())
-        return NULL;
+        return nullptr;
     handle *h = malloc(sizeof *h);
     *data = calloc(1, size);
-    PyObject *capsule = h && *data ? PyCapsule_New(h, kind, destroy_handle) : NULL;
+    PyObject *capsule = h && *data ? PyCapsule_New(h, kind, destroy_handle) : nullptr;
     if (!capsule) {
         free(h);
         free(*data);
@@ -35,20 +35,20 @@ PyObject *new_handle(const char *kind, size_t size, void (*release)(void *), PyO
 void *handle_data(PyObject *object, const char *kind) {
     if (!PyErr_Occurred() && !PyCapsule_IsValid(object, kind))
         PyErr_Format(PyExc_TypeError, "expected a handle made by %s()", kind);
-    return PyErr_Occurred() ? NULL : ((handle *)PyCapsule_GetPointer(object, kind))->data;
+    return PyErr_Occurred() ? nullptr : ((handle *)PyCapsule_GetPointer(object, kind))->data;
 }
 
 PyObject *handle_or_null(PyObject *capsule) {
     if (!PyErr_Occurred())
         return capsule;
     Py_XDECREF(capsule);
-    return NULL;
+    return nullptr;
 }
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "lmbake._core",
                                  .m_doc = "The kernels of lmbake."};
 
-PyMODINIT_FUNC PyInit__core(void) { // NOLINT(misc-use-internal-linkage)
+PyMODINIT_FUNC PyInit__core() { // NOLINT(misc-use-internal-linkage)
     import_array();
     PyMethodDef *tables[] = {scene_methods, layout_methods,     texels_methods, light_methods,
                              cache_methods, exitance_methods,   image_methods,  encoding_methods,

@@ -4,18 +4,18 @@
 #include "../space.h"
 #include "../volume.h"
 
-#define MAX_CUBE_SIDE 1024
+constexpr int MAX_CUBE_SIDE = 1024;
 
 static void release_nothing(void *data) {}
 
 static PyObject *baked(PyObject *self, PyObject *args) {
     PyObject *exitance, *lights, *lightmap, *tints;
     if (!PyArg_ParseTuple(args, "OOOO", &exitance, &lights, &lightmap, &tints))
-        return NULL;
+        return nullptr;
     lm_baked given = {.exitance = handle_data(exitance, "exitance"),
                       .lights = handle_data(lights, "lights")};
     if (!given.exitance || !given.lights)
-        return NULL;
+        return nullptr;
     given.texels = given.exitance->texels;
     check_same(given.texels->scene, given.lights->scene);
     int32_t size = given.texels->size, layers = maxi(given.lights->layers.count, 1);
@@ -58,12 +58,12 @@ static PyObject *escape(PyObject *self, PyObject *args) {
     float clearance, reach;
     int begin, end;
     if (!PyArg_ParseTuple(args, "OOffii", &scene, &points, &clearance, &reach, &begin, &end))
-        return NULL;
+        return nullptr;
     const lm_scene *s = handle_data(scene, "scene");
     vec3 *moved = points_in(points, WRITTEN, extent(points, 0), begin, end);
     check_length("clearance", clearance);
     if (PyErr_Occurred())
-        return NULL;
+        return nullptr;
     WITHOUT_GIL(escape_all(s, moved + begin, clearance, reach, end - begin));
     Py_RETURN_NONE;
 }
@@ -72,15 +72,15 @@ static PyObject *probe_view(PyObject *self, PyObject *args) {
     PyObject *baked, *point;
     int side, lamps;
     if (!PyArg_ParseTuple(args, "OOip", &baked, &point, &side, &lamps))
-        return NULL;
+        return nullptr;
     const lm_baked *b = handle_data(baked, "baked");
     const vec3 *from = ARRAY(point, FLOAT32, FINITE, 3);
     check_between("side", side, LM_CELL_SIDE, MAX_CUBE_SIDE + 1);
-    PyObject *view = PyErr_Occurred() ? NULL : NEW_ARRAY(FLOAT32, 6, side, side, 3);
-    PyObject *depths = view ? NEW_ARRAY(FLOAT32, 6, side, side) : NULL;
+    PyObject *view = PyErr_Occurred() ? nullptr : NEW_ARRAY(FLOAT32, 6, side, side, 3);
+    PyObject *depths = view ? NEW_ARRAY(FLOAT32, 6, side, side) : nullptr;
     if (!depths) {
         Py_XDECREF(view);
-        return NULL;
+        return nullptr;
     }
     WITHOUT_GIL(lm_probe_view(b, *from, side, lamps, DATA(view), DATA(depths)));
     return Py_BuildValue("NN", view, depths);
@@ -105,10 +105,10 @@ static PyObject *blur_cube(PyObject *self, PyObject *args) {
     PyObject *view;
     int view_side, side, even;
     if (!PyArg_ParseTuple(args, "Oip", &view, &side, &even))
-        return NULL;
+        return nullptr;
     const vec3 *in = cube_of(view, LM_CELL_SIDE, &view_side);
     check_between("side", side, 2, MAX_CUBE_SIDE + 1);
-    PyObject *blurred = PyErr_Occurred() ? NULL : NEW_ARRAY(FLOAT32, 6, side, side, 3);
+    PyObject *blurred = PyErr_Occurred() ? nullptr : NEW_ARRAY(FLOAT32, 6, side, side, 3);
     if (blurred)
         WITHOUT_GIL(blur_view(in, view_side, even, side, DATA(blurred)));
     return blurred;
@@ -122,11 +122,11 @@ static void read_all(const vec3 *cube, int side, const vec3 *directions, int32_t
 static PyObject *read_cube(PyObject *self, PyObject *args) {
     PyObject *cube, *directions;
     if (!PyArg_ParseTuple(args, "OO", &cube, &directions))
-        return NULL;
+        return nullptr;
     int side;
     int32_t count = extent(directions, 0);
     const vec3 *in = cube_of(cube, 2, &side), *along = ARRAY(directions, FLOAT32, READ, count, 3);
-    PyObject *values = PyErr_Occurred() ? NULL : NEW_ARRAY(FLOAT32, count, 3);
+    PyObject *values = PyErr_Occurred() ? nullptr : NEW_ARRAY(FLOAT32, count, 3);
     if (values)
         WITHOUT_GIL(read_all(in, side, along, count, DATA(values)));
     return values;
@@ -136,7 +136,7 @@ static PyObject *probe_light(PyObject *self, PyObject *args) {
     PyObject *baked, *points, *normals, *light;
     int side, begin, end;
     if (!PyArg_ParseTuple(args, "OiOOOii", &baked, &side, &points, &normals, &light, &begin, &end))
-        return NULL;
+        return nullptr;
     int32_t count = extent(points, 0);
     const lm_baked *b = handle_data(baked, "baked");
     const vec3 *from = points_in(points, READ, count, begin, end);
@@ -144,7 +144,7 @@ static PyObject *probe_light(PyObject *self, PyObject *args) {
     vec3 *out = ARRAY(light, FLOAT32, WRITTEN, count, 3);
     check_between("side", side, LM_CELL_SIDE, MAX_CUBE_SIDE + 1);
     if (PyErr_Occurred())
-        return NULL;
+        return nullptr;
     WITHOUT_GIL(for (int i = begin; i < end; i++) out[i] =
                     lm_probe_light(b, from[i], side, facing[i]));
     Py_RETURN_NONE;
@@ -164,7 +164,7 @@ static PyObject *probe_grid(PyObject *self, PyObject *args) {
     float spacing;
     if (!PyArg_ParseTuple(args, "OifOOOOOii", &baked, &side, &spacing, &nodes, &places, &harmonics,
                           &counts, &walls, &begin, &end))
-        return NULL;
+        return nullptr;
     int32_t count = extent(places, 0);
     const lm_baked *b = handle_data(baked, "baked");
     const vec3 *middles = points_in(nodes, READ, count, begin, end);
@@ -175,7 +175,7 @@ static PyObject *probe_grid(PyObject *self, PyObject *args) {
     check_between("side", side, LM_CELL_SIDE, MAX_CUBE_SIDE + 1);
     check_length("spacing", spacing);
     if (PyErr_Occurred())
-        return NULL;
+        return nullptr;
     WITHOUT_GIL(for (size_t i = begin; i < (size_t)end; i++) found[i] =
                     settle(b, side, spacing, middles[i], at + i, light + 9 * i,
                            planes + LM_MOST_WALLS * i));
@@ -201,16 +201,16 @@ static PyObject *transfer(PyObject *self, PyObject *args) {
     int begin, end;
     if (!PyArg_ParseTuple(args, "OO&OOii", &scene, read_shape, &shape, &parts, &transfer, &begin,
                           &end))
-        return NULL;
+        return nullptr;
     const lm_scene *s = handle_data(scene, "scene");
     if (!s)
-        return NULL;
+        return nullptr;
     const int32_t *in = ARRAY(parts, INT32, READ, s->triangle_count);
     vec3 *out = ARRAY(transfer, FLOAT32, WRITTEN, LM_VOLUME_POINTS, LM_PARTS, 3);
     check_indices("parts", in, s->triangle_count, 0, LM_PARTS);
     check_range(begin, end, LM_VOLUME_POINTS);
     if (PyErr_Occurred())
-        return NULL;
+        return nullptr;
     WITHOUT_GIL(lm_transfer_points(s, in, &shape, begin, end, out));
     Py_RETURN_NONE;
 }
@@ -224,12 +224,12 @@ static PyObject *silhouettes(PyObject *self, PyObject *args) {
     lm_volume_shape shape;
     int begin, end;
     if (!PyArg_ParseTuple(args, "OO&Oii", &scene, read_shape, &shape, &images, &begin, &end))
-        return NULL;
+        return nullptr;
     const lm_scene *s = handle_data(scene, "scene");
     uint8_t *out = silhouettes_in(images, WRITTEN);
     check_range(begin, end, LM_SILHOUETTES);
     if (PyErr_Occurred())
-        return NULL;
+        return nullptr;
     WITHOUT_GIL(lm_transfer_silhouettes(s, &shape, begin, end, out));
     Py_RETURN_NONE;
 }
@@ -237,15 +237,15 @@ static PyObject *silhouettes(PyObject *self, PyObject *args) {
 static PyObject *finishes(PyObject *self, PyObject *args) {
     PyObject *scene, *triangles, *points;
     if (!PyArg_ParseTuple(args, "OOO", &scene, &triangles, &points))
-        return NULL;
+        return nullptr;
     const lm_scene *s = handle_data(scene, "scene");
     if (!s)
-        return NULL;
+        return nullptr;
     int32_t count = extent(triangles, 0);
     const int32_t *on = ARRAY(triangles, INT32, READ, count);
     const vec3 *at = points_in(points, READ, count, 0, count);
     check_indices("triangles", on, count, 0, s->triangle_count);
-    PyObject *found = PyErr_Occurred() ? NULL : NEW_ARRAY(FLOAT32, count, 3, 3);
+    PyObject *found = PyErr_Occurred() ? nullptr : NEW_ARRAY(FLOAT32, count, 3, 3);
     if (found)
         WITHOUT_GIL(lm_transfer_finishes(s, on, at, 0, count, DATA(found)));
     return found;
@@ -285,11 +285,11 @@ static PyObject *apply_volume(PyObject *self, PyObject *args) {
     lm_volume v;
     if (!PyArg_ParseTuple(args, "OOOO&OfOO", &baked, &receivers, &shadowed, read_volume, &v,
                           &placing, &v.size, &view, &depths))
-        return NULL;
+        return nullptr;
     const lm_baked *b = handle_data(baked, "baked");
     const lm_receivers *r = handle_data(receivers, "receivers");
     if (!b || !r)
-        return NULL;
+        return nullptr;
     check_same(b->texels, r->texels);
     check_length("size", v.size);
     const lm_term *term = ARRAY(shadowed, FLOAT32, READ, b->texels->count, 4);
@@ -298,12 +298,13 @@ static PyObject *apply_volume(PyObject *self, PyObject *args) {
     around.view = cube_of(view, LM_CELL_SIDE, &around.side);
     around.depths = ARRAY(depths, FLOAT32, READ, 6, around.side, around.side);
     if (PyErr_Occurred())
-        return NULL;
+        return nullptr;
     v.centre = frame[0];
     memcpy(v.axes, frame + 1, sizeof v.axes);
     int32_t room = lm_volume_room(r, &v), count = 0;
-    PyObject *pixels = NEW_ARRAY(INT32, room), *light = pixels ? NEW_ARRAY(FLOAT32, room, 3) : NULL;
-    PyObject *pair = NULL;
+    PyObject *pixels = NEW_ARRAY(INT32, room),
+             *light = pixels ? NEW_ARRAY(FLOAT32, room, 3) : nullptr;
+    PyObject *pair = nullptr;
     if (light) {
         lm_status status;
         WITHOUT_GIL(
@@ -317,17 +318,17 @@ static PyObject *apply_volume(PyObject *self, PyObject *args) {
     return pair;
 }
 
-PyMethodDef probe_methods[] = {{"baked", baked, METH_VARARGS, NULL},
-                               {"escape", escape, METH_VARARGS, NULL},
-                               {"probe_view", probe_view, METH_VARARGS, NULL},
-                               {"blur_cube", blur_cube, METH_VARARGS, NULL},
-                               {"read_cube", read_cube, METH_VARARGS, NULL},
-                               {"probe_light", probe_light, METH_VARARGS, NULL},
-                               {"probe_grid", probe_grid, METH_VARARGS, NULL},
-                               {"probe_limits", probe_limits, METH_NOARGS, NULL},
-                               {"transfer", transfer, METH_VARARGS, NULL},
-                               {"silhouettes", silhouettes, METH_VARARGS, NULL},
-                               {"finishes", finishes, METH_VARARGS, NULL},
-                               {"receivers", receivers, METH_O, NULL},
-                               {"apply_volume", apply_volume, METH_VARARGS, NULL},
-                               {NULL, NULL, 0, NULL}};
+PyMethodDef probe_methods[] = {{"baked", baked, METH_VARARGS, nullptr},
+                               {"escape", escape, METH_VARARGS, nullptr},
+                               {"probe_view", probe_view, METH_VARARGS, nullptr},
+                               {"blur_cube", blur_cube, METH_VARARGS, nullptr},
+                               {"read_cube", read_cube, METH_VARARGS, nullptr},
+                               {"probe_light", probe_light, METH_VARARGS, nullptr},
+                               {"probe_grid", probe_grid, METH_VARARGS, nullptr},
+                               {"probe_limits", probe_limits, METH_NOARGS, nullptr},
+                               {"transfer", transfer, METH_VARARGS, nullptr},
+                               {"silhouettes", silhouettes, METH_VARARGS, nullptr},
+                               {"finishes", finishes, METH_VARARGS, nullptr},
+                               {"receivers", receivers, METH_O, nullptr},
+                               {"apply_volume", apply_volume, METH_VARARGS, nullptr},
+                               {}};

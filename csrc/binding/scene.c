@@ -49,11 +49,11 @@ static PyObject *scene(PyObject *self, PyObject *args) {
     if (!PyArg_ParseTuple(args, "OOOOOOOO!O!i", &positions, &normals, &uvs, &emission_uvs, &colors,
                           &triangles, &material_ids, &PyTuple_Type, &materials, &PyTuple_Type,
                           &textures, &threads))
-        return NULL;
+        return nullptr;
     scene_holder *holder;
     PyObject *handle = new_handle("scene", sizeof *holder, release_scene, args, (void **)&holder);
     if (!handle)
-        return NULL;
+        return nullptr;
     lm_scene *s = &holder->scene;
     Py_ssize_t material_count = PyTuple_Size(materials), texture_count = PyTuple_Size(textures);
     s->materials = holder->materials = lm_alloc(material_count, sizeof(lm_material));
@@ -110,13 +110,13 @@ static void read_lamp(PyObject *item, lm_lamp *l, int layers) {
 
 static PyObject *lights(PyObject *self, PyObject *args) {
     PyObject *scene, *lamps, *sky, *triangle_layers;
-    lm_layers layers = {0};
+    lm_layers layers = {};
     if (!PyArg_ParseTuple(args, "OO!O(iiO)", &scene, &PyTuple_Type, &lamps, &sky, &layers.count,
                           &layers.sky, &triangle_layers))
-        return NULL;
+        return nullptr;
     const lm_scene *s = handle_data(scene, "scene");
     if (!s)
-        return NULL;
+        return nullptr;
     check_between("layers", layers.count, 0, LM_MOST_LAYERS + 1);
     check_between("the sky's layer", layers.sky, 0, maxi(layers.count, 1));
     if (layers.count) {
@@ -144,7 +144,7 @@ static PyObject *lights(PyObject *self, PyObject *args) {
     }
     free(list);
     if (!handle_or_null(handle))
-        return NULL;
+        return nullptr;
     return Py_BuildValue("NN", handle, PyBool_FromLong(made->tree.count || made->sky.peak_count));
 }
 
@@ -153,7 +153,7 @@ static PyObject *cast(PyObject *self, PyObject *args) {
     int begin, end;
     if (!PyArg_ParseTuple(args, "OOOOOii", &scene, &origins, &directions, &triangles, &distances,
                           &begin, &end))
-        return NULL;
+        return nullptr;
     const lm_scene *s = handle_data(scene, "scene");
     int32_t count = extent(origins, 0);
     const vec3 *from = ARRAY(origins, FLOAT32, READ, count, 3);
@@ -162,11 +162,11 @@ static PyObject *cast(PyObject *self, PyObject *args) {
     float *distance = ARRAY(distances, FLOAT32, WRITTEN, count);
     check_range(begin, end, count);
     if (PyErr_Occurred())
-        return NULL;
+        return nullptr;
     check_finite("origins", (const float *)(from + begin), 3 * (size_t)(end - begin), -MAX_VALUE);
     check_finite("directions", (const float *)(along + begin), 3 * (size_t)(end - begin), -2);
     if (PyErr_Occurred())
-        return NULL;
+        return nullptr;
     WITHOUT_GIL(lm_survey_cast(s, from, along, begin, end, hit, distance));
     Py_RETURN_NONE;
 }
@@ -175,20 +175,20 @@ static PyObject *survey(PyObject *self, PyObject *args) {
     PyObject *scene, *flags;
     int begin, end;
     if (!PyArg_ParseTuple(args, "OOii", &scene, &flags, &begin, &end))
-        return NULL;
+        return nullptr;
     const lm_scene *s = handle_data(scene, "scene");
     if (!s)
-        return NULL;
+        return nullptr;
     uint8_t *out = ARRAY(flags, UINT8, WRITTEN, s->triangle_count);
     check_range(begin, end, s->triangle_count);
     if (PyErr_Occurred())
-        return NULL;
+        return nullptr;
     WITHOUT_GIL(lm_survey(s, begin, end, out));
     Py_RETURN_NONE;
 }
 
-PyMethodDef scene_methods[] = {{"scene", scene, METH_VARARGS, NULL},
-                               {"lights", lights, METH_VARARGS, NULL},
-                               {"cast", cast, METH_VARARGS, NULL},
-                               {"survey", survey, METH_VARARGS, NULL},
-                               {NULL, NULL, 0, NULL}};
+PyMethodDef scene_methods[] = {{"scene", scene, METH_VARARGS, nullptr},
+                               {"lights", lights, METH_VARARGS, nullptr},
+                               {"cast", cast, METH_VARARGS, nullptr},
+                               {"survey", survey, METH_VARARGS, nullptr},
+                               {}};

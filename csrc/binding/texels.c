@@ -19,7 +19,7 @@ static PyObject *coverage(PyObject *self, PyObject *args) {
     lm_atlas_mesh mesh;
     if (!PyArg_ParseTuple(args, "OOOOii", &positions, &triangles, &places, &pages, &mesh.size,
                           &mesh.page_count))
-        return NULL;
+        return nullptr;
     int32_t vertices = extent(positions, 0);
     mesh.triangle_count = extent(triangles, 0);
     mesh.positions = ARRAY(positions, FLOAT32, FINITE, vertices, 3);
@@ -27,12 +27,12 @@ static PyObject *coverage(PyObject *self, PyObject *args) {
     check_indices("triangles", mesh.corners, 3 * (size_t)mesh.triangle_count, 0, vertices);
     read_atlases(&mesh, places, pages);
     if (PyErr_Occurred())
-        return NULL;
-    lm_coverage c = {0};
+        return nullptr;
+    lm_coverage c = {};
     lm_status status;
     WITHOUT_GIL(status = lm_coverage_build(&mesh, &c));
     lm_coverage_release(&c);
-    return failed(status) ? NULL
+    return failed(status) ? nullptr
                           : Py_BuildValue("LLLL", (long long)c.centred, (long long)c.overlapped,
                                           (long long)c.fringe, (long long)c.contested);
 }
@@ -45,10 +45,10 @@ static PyObject *texels(PyObject *self, PyObject *args) {
     PyObject *scene, *places, *pages;
     lm_atlas_mesh mesh;
     if (!PyArg_ParseTuple(args, "OOOii", &scene, &places, &pages, &mesh.size, &mesh.page_count))
-        return NULL;
+        return nullptr;
     const lm_scene *s = handle_data(scene, "scene");
     if (!s)
-        return NULL;
+        return nullptr;
     mesh.triangle_count = s->triangle_count;
     mesh.positions = s->positions;
     mesh.corners = s->corners;
@@ -56,16 +56,16 @@ static PyObject *texels(PyObject *self, PyObject *args) {
     lm_texels *tx;
     PyObject *handle = new_handle("texels", sizeof *tx, release_texels, scene, (void **)&tx);
     if (!handle)
-        return NULL;
+        return nullptr;
     lm_status status;
     WITHOUT_GIL(status = lm_texels_build(s, &mesh, tx));
     failed(status);
-    return handle_or_null(handle) ? Py_BuildValue("Ni", handle, tx->count) : NULL;
+    return handle_or_null(handle) ? Py_BuildValue("Ni", handle, tx->count) : nullptr;
 }
 
 static PyObject *pixels(PyObject *self, PyObject *texels) {
     const lm_texels *tx = handle_data(texels, "texels");
-    PyObject *list = tx ? NEW_ARRAY(INT32, tx->count) : NULL;
+    PyObject *list = tx ? NEW_ARRAY(INT32, tx->count) : nullptr;
     for (int32_t i = 0; list && i < tx->count; i++)
         ((int32_t *)DATA(list))[i] = tx->texels[i].pixel;
     return list;
@@ -73,7 +73,7 @@ static PyObject *pixels(PyObject *self, PyObject *texels) {
 
 static PyObject *sources(PyObject *self, PyObject *texels) {
     const lm_texels *tx = handle_data(texels, "texels");
-    PyObject *image = tx ? NEW_ARRAY(INT32, tx->page_count, tx->size, tx->size) : NULL;
+    PyObject *image = tx ? NEW_ARRAY(INT32, tx->page_count, tx->size, tx->size) : nullptr;
     if (image)
         WITHOUT_GIL(lm_compose_sources(tx, DATA(image)));
     return image;
@@ -83,13 +83,13 @@ static PyObject *place(PyObject *self, PyObject *args) {
     PyObject *texels;
     int begin, end;
     if (!PyArg_ParseTuple(args, "Oii", &texels, &begin, &end))
-        return NULL;
+        return nullptr;
     lm_texels *tx = handle_data(texels, "texels");
     if (!tx)
-        return NULL;
+        return nullptr;
     check_blocks(begin, end, tx->count);
     if (PyErr_Occurred())
-        return NULL;
+        return nullptr;
     WITHOUT_GIL(lm_texels_place(tx, begin, end));
     Py_RETURN_NONE;
 }
@@ -98,14 +98,14 @@ static PyObject *link_texels(PyObject *self, PyObject *args) {
     PyObject *texels, *links;
     int begin, end;
     if (!PyArg_ParseTuple(args, "OOii", &texels, &links, &begin, &end))
-        return NULL;
+        return nullptr;
     lm_texels *tx = handle_data(texels, "texels");
     if (!tx)
-        return NULL;
+        return nullptr;
     lm_link *out = ARRAY(links, UINT32, WRITTEN, tx->count, 4);
     check_blocks(begin, end, tx->count);
     if (PyErr_Occurred())
-        return NULL;
+        return nullptr;
     WITHOUT_GIL(lm_links(tx, begin, end, out));
     Py_RETURN_NONE;
 }
@@ -114,13 +114,13 @@ static PyObject *double_links(PyObject *self, PyObject *args) {
     PyObject *links, *doubled;
     int begin, end;
     if (!PyArg_ParseTuple(args, "OOii", &links, &doubled, &begin, &end))
-        return NULL;
+        return nullptr;
     int32_t count = extent(links, 0);
     const lm_link *in = ARRAY(links, UINT32, READ, count, 4);
     lm_link *out = ARRAY(doubled, UINT32, WRITTEN, count, 4);
     check_links(in, count, begin, end);
     if (PyErr_Occurred())
-        return NULL;
+        return nullptr;
     WITHOUT_GIL(lm_links_double(in, count, begin, end, out));
     Py_RETURN_NONE;
 }
@@ -145,13 +145,13 @@ static PyObject *find_seams(PyObject *self, PyObject *args) {
     PyObject *seams;
     int begin, end;
     if (!PyArg_ParseTuple(args, "Oii", &seams, &begin, &end))
-        return NULL;
+        return nullptr;
     lm_seams *s = handle_data(seams, "seams");
     if (!s)
-        return NULL;
+        return nullptr;
     check_range(begin, end, s->texels->scene->triangle_count);
     if (PyErr_Occurred())
-        return NULL;
+        return nullptr;
     WITHOUT_GIL(lm_seams_find(s, begin, end));
     Py_RETURN_NONE;
 }
@@ -159,20 +159,20 @@ static PyObject *find_seams(PyObject *self, PyObject *args) {
 static PyObject *finish_seams(PyObject *self, PyObject *seams) {
     lm_seams *s = handle_data(seams, "seams");
     if (!s)
-        return NULL;
+        return nullptr;
     WITHOUT_GIL(lm_seams_finish(s));
     Py_RETURN_NONE;
 }
 
-PyMethodDef texels_methods[] = {{"coverage", coverage, METH_VARARGS, NULL},
-                                {"texels", texels, METH_VARARGS, NULL},
-                                {"pixels", pixels, METH_O, NULL},
+PyMethodDef texels_methods[] = {{"coverage", coverage, METH_VARARGS, nullptr},
+                                {"texels", texels, METH_VARARGS, nullptr},
+                                {"pixels", pixels, METH_O, nullptr},
 
-                                {"sources", sources, METH_O, NULL},
-                                {"place", place, METH_VARARGS, NULL},
-                                {"link", link_texels, METH_VARARGS, NULL},
-                                {"double_links", double_links, METH_VARARGS, NULL},
-                                {"seams", seams, METH_O, NULL},
-                                {"find_seams", find_seams, METH_VARARGS, NULL},
-                                {"finish_seams", finish_seams, METH_O, NULL},
-                                {NULL, NULL, 0, NULL}};
+                                {"sources", sources, METH_O, nullptr},
+                                {"place", place, METH_VARARGS, nullptr},
+                                {"link", link_texels, METH_VARARGS, nullptr},
+                                {"double_links", double_links, METH_VARARGS, nullptr},
+                                {"seams", seams, METH_O, nullptr},
+                                {"find_seams", find_seams, METH_VARARGS, nullptr},
+                                {"finish_seams", finish_seams, METH_O, nullptr},
+                                {}};
