@@ -40,7 +40,7 @@ double lm_bare_seconds(const lm_texels *tx, const lm_term *coarse, int in_packet
                 if (lm_gather_skips(tx, coarse, (size_t)number * LM_LANES + lane))
                     packets[i].active[lane] = 0;
         }
-        bool together = lm_block_faces_one_way(&block);
+        bool together = lm_gather_coheres(tx->scene, &block, RAYS);
         double start = now();
         for (int i = 0; i < RAYS; i++)
             if (!in_packets)

@@ -76,9 +76,8 @@ CASES = (
 def plot(axes, case, ours, clocks):
     axes.plot(*zip(*ours.values(), strict=True), "o-", label="lmbake: draft, standard, final")
     for (name, clock), style in zip(clocks.items(), ("s-", "^--"), strict=True):
-        axes.plot(
-            list(map(clock, SAMPLES)), case.peer_errors, style, label=f"Cycles + OIDN, {name}"
-        )
+        seconds = [clock(samples) for samples in SAMPLES]
+        axes.plot(seconds, case.peer_errors, style, label=f"Cycles + OIDN, {name}")
     axes.axhline(case.line, color="grey", linestyle=":", label="allowed error")
     axes.set(title=case.name, xlabel="seconds", xscale="log", yscale="log", xlim=(0.2, 500))
     axes.set_yticks([0.2, 0.5, 1, 2, 5, 10, 20])

@@ -47,13 +47,6 @@ static inline void lm_block_load(lm_block *block, const lm_texels *texels, int32
     }
 }
 
-static inline bool lm_block_faces_one_way(const lm_block *block) {
-    vec3 normals = splat(0);
-    for (int lane = 0; lane < LM_LANES; lane++)
-        normals = add(normals, lm_lane(&block->normal, lane));
-    return length(normals) > 0.9f * LM_LANES;
-}
-
 /* The point of a lane's footprint at `spot`, which is from -0.5 to 0.5. */
 static inline vec3 lm_block_point(const lm_block *block, int lane, vec2 spot) {
     vec3 origin = madd(lm_lane(&block->origin, lane), lm_lane(&block->across, lane), spot.x);

@@ -18,7 +18,7 @@ typedef struct {
     const lm_gather_settings *settings;
     bool leans;
     lm_block block;
-    bool together; /* whether its texels face one way */
+    bool together; /* see lm_gather_coheres */
     int32_t wanted[LM_LANES], unoccluded[LM_LANES];
     pair_tally total, layers[LM_MOST_LAYERS];
     lm_lean_tally lean;
@@ -74,10 +74,10 @@ static inline void finish_leans(const lm_lean_tally *tally, int lane, float shar
     }
 }
 
-static inline void load(job *j, int32_t number, const lm_term *coarse) {
+static inline void load(job *j, int32_t number, int32_t rays, const lm_term *coarse) {
     const lm_texels *tx = j->exitance->texels;
     lm_block_load(&j->block, tx, number, j->settings->seed);
-    j->together = lm_block_faces_one_way(&j->block);
+    j->together = lm_gather_coheres(tx->scene, &j->block, rays);
     for (size_t lane = 0, i = (size_t)number * LM_LANES; lane < LM_LANES; lane++, i++) {
         bool idle = lane >= (size_t)j->block.count || lm_gather_skips(tx, coarse, i);
         j->wanted[lane] = idle ? 0 : -1;
@@ -122,7 +122,7 @@ LM_VECTORISED lm_status lm_bounce(const lm_exitance *exitance, const lm_lights *
     lm_packet packet = {};
     for (int32_t number = begin; number < end; number++) {
         lm_lattice lattice = lm_lattice_of(rays[number]);
-        load(&j, number, coarse);
+        load(&j, number, lattice.rays, coarse);
         for (int32_t i = 0; i < lattice.rays; i++)
             gather(&j, &lattice, i, &packet);
         store(&j, number, lattice.rays, coarse, found, bounced, open);

@@ -14,8 +14,8 @@ static inline void lm_embree_begin(lm_embree_context *context, bool coherent) {
 
 #define lm_embree_intersect1(scene, context, ray) rtcIntersect1(scene, context, ray)
 #define lm_embree_occluded1(scene, context, ray) rtcOccluded1(scene, context, ray)
-#define lm_embree_intersect16(on, scene, context, rays) rtcIntersect16(on, scene, context, rays)
-#define lm_embree_occluded16(on, scene, context, rays) rtcOccluded16(on, scene, context, rays)
+#define lm_embree_intersect(n, on, scene, context, rays) rtcIntersect##n(on, scene, context, rays)
+#define lm_embree_occluded(n, on, scene, context, rays) rtcOccluded##n(on, scene, context, rays)
 
 #else
 #include <embree4/rtcore.h>
@@ -37,8 +37,8 @@ static inline void lm_embree_begin(lm_embree_context *context, bool coherent) {
 
 #define lm_embree_intersect1(scene, context, ray) rtcIntersect1(scene, ray, &(context)->intersect)
 #define lm_embree_occluded1(scene, context, ray) rtcOccluded1(scene, ray, &(context)->occluded)
-#define lm_embree_intersect16(on, scene, context, rays)                                            \
-    rtcIntersect16(on, scene, rays, &(context)->intersect)
-#define lm_embree_occluded16(on, scene, context, rays)                                             \
-    rtcOccluded16(on, scene, rays, &(context)->occluded)
+#define lm_embree_intersect(n, on, scene, context, rays)                                           \
+    rtcIntersect##n(on, scene, rays, &(context)->intersect)
+#define lm_embree_occluded(n, on, scene, context, rays)                                            \
+    rtcOccluded##n(on, scene, rays, &(context)->occluded)
 #endif

@@ -25,6 +25,15 @@ lm_lattice lm_lattice_of(int32_t rays);
 /* Sets up ray i for each texel of a block. */
 void lm_gather_aim(const lm_block *block, const lm_lattice *lattice, int32_t i, lm_packet *packet);
 
+/* Whether a block's packets are quicker by lm_trace_packet than by lm_trace_scattered. The more
+ * rays, the closer their lanes stay; narrow packets gain less from that. */
+static inline bool lm_gather_coheres(const lm_scene *scene, const lm_block *block, int32_t rays) {
+    vec3 normals = splat(0);
+    for (int lane = 0; lane < LM_LANES; lane++)
+        normals = add(normals, lm_lane(&block->normal, lane));
+    return length(normals) > 0.9f * LM_LANES && (scene->wide || rays >= 64);
+}
+
 /* Whether texel i is inside a solid, where the `coarse` level found no light. */
 static inline bool lm_gather_skips(const lm_texels *tx, const lm_term *coarse, size_t i) {
     return tx->texels[i].flags & LM_UNDER && largest(coarse[i].light) == 0;

@@ -174,9 +174,11 @@ lm_status lm_scene_build(lm_scene *scene, int threads) {
     scene->device = rtcNewDevice(config);
     if (!scene->device)
         return LM_EMBREE_FAILED;
+    scene->wide = rtcGetDeviceProperty(scene->device, RTC_DEVICE_PROPERTY_NATIVE_RAY16_SUPPORTED);
     scene->bvh = rtcNewScene(scene->device);
     /* Watertight: no ray slips between two triangles that share an edge. */
     rtcSetSceneFlags(scene->bvh, RTC_SCENE_FLAG_ROBUST);
+
     size_t bytes = scene->vertex_count * sizeof(vec3), padding = 16;
     RTCBuffer vertices = rtcNewBuffer(scene->device, bytes + padding);
     if (!vertices)

@@ -42,6 +42,7 @@ typedef struct {
     int32_t *twins; /* the triangle that lies back to back with this one, or -1 */
     RTCDevice device;
     RTCScene bvh;
+    bool wide;         /* whether Embree has packets of 16 rays on this processor */
     float linear[256]; /* by sRGB code */
 } lm_scene;
 

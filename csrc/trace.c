@@ -1,5 +1,7 @@
 #include "trace.h"
 
+#include <float.h>
+
 typedef struct {
     lm_embree_context embree; /* first: filters receive its address */
     const lm_scene *scene;
@@ -95,33 +97,70 @@ lm_hit lm_trace(const lm_scene *scene, vec3 origin, vec3 direction, float reach,
                     direction);
 }
 
+/* Where Embree has no packets of a width, it may ignore `active`; so idle rays are made empty. */
 static inline bool prepare(lm_packet *packet) {
+    struct RTCRay16 *ray = &packet->rays.ray;
     int any = 0;
     for (int lane = 0; lane < LM_LANES; lane++) {
-        packet->rays.ray.tnear[lane] = packet->rays.ray.time[lane] = 0;
-        packet->rays.ray.mask[lane] = UINT32_MAX;
-        packet->rays.ray.id[lane] = lane;
-        packet->rays.ray.flags[lane] = 0;
+        ray->tnear[lane] = packet->active[lane] ? 0 : INFINITY;
+        ray->tfar[lane] = minf(ray->tfar[lane], packet->active[lane] ? INFINITY : FLT_MAX);
+        ray->time[lane] = 0;
+        ray->mask[lane] = UINT32_MAX;
+        ray->id[lane] = lane;
+        ray->flags[lane] = 0;
         packet->rays.hit.geomID[lane] = RTC_INVALID_GEOMETRY_ID;
         any |= packet->active[lane];
     }
     return any != 0;
 }
 
+/* Packets of any width have the same fields, each of four bytes a lane. */
+constexpr int HALF = LM_LANES / 2;
+constexpr size_t FIELD = sizeof(float[LM_LANES]);
+constexpr size_t HALF_FIELD = FIELD / 2;
+
+static inline void trace_half(query *q, lm_packet *packet, int first) {
+    const int *active = packet->active + first;
+    int any = 0;
+    for (int lane = 0; lane < HALF; lane++)
+        any |= active[lane];
+    if (!any)
+        return;
+    struct RTCRayHit8 half;
+    char *own = (char *)&half, *whole = (char *)&packet->rays + first * sizeof(float);
+    for (size_t k = 0; k < sizeof half / HALF_FIELD; k++)
+        memcpy(own + k * HALF_FIELD, whole + k * FIELD, HALF_FIELD);
+    if (q->passes)
+        lm_embree_occluded(8, active, q->scene->bvh, &q->embree, &half.ray);
+    else
+        lm_embree_intersect(8, active, q->scene->bvh, &q->embree, &half);
+    for (size_t k = offsetof(struct RTCRay8, tfar) / HALF_FIELD; k < sizeof half / HALF_FIELD; k++)
+        memcpy(whole + k * FIELD, own + k * HALF_FIELD, HALF_FIELD);
+}
+
+/* Finds the nearest hits or, given `passes`, whether there are any. */
 LM_VECTORISED static void trace_lanes(const lm_scene *scene, lm_packet *packet, bool coherent,
-                                      float skip) {
+                                      float skip, lm_vectors *passes) {
+    if (!prepare(packet))
+        return;
     query q;
-    begin(&q, scene, coherent, skip, nullptr);
-    if (prepare(packet))
-        lm_embree_intersect16(packet->active, scene->bvh, &q.embree, &packet->rays);
+    begin(&q, scene, coherent, skip, passes);
+    if (!scene->wide) {
+        trace_half(&q, packet, 0);
+        trace_half(&q, packet, HALF);
+    } else if (passes) {
+        lm_embree_occluded(16, packet->active, scene->bvh, &q.embree, &packet->rays.ray);
+    } else {
+        lm_embree_intersect(16, packet->active, scene->bvh, &q.embree, &packet->rays);
+    }
 }
 
 void lm_trace_packet(const lm_scene *scene, lm_packet *packet, float skip) {
-    trace_lanes(scene, packet, true, skip);
+    trace_lanes(scene, packet, true, skip, nullptr);
 }
 
 void lm_trace_scattered(const lm_scene *scene, lm_packet *packet) {
-    trace_lanes(scene, packet, false, 0);
+    trace_lanes(scene, packet, false, 0, nullptr);
 }
 
 lm_hit lm_packet_hit(const lm_scene *scene, const lm_packet *packet, int lane) {
@@ -147,11 +186,7 @@ LM_VECTORISED void lm_shadow_packet(const lm_scene *scene, lm_packet *restrict p
                                     lm_vectors *restrict passes) {
     for (int lane = 0; lane < LM_LANES; lane++)
         lm_set_lane(passes, lane, splat(packet->active[lane] ? 1.0f : 0.0f));
-    if (!prepare(packet))
-        return;
-    query q;
-    begin(&q, scene, true, 0, passes);
-    lm_embree_occluded16(packet->active, scene->bvh, &q.embree, &packet->rays.ray);
+    trace_lanes(scene, packet, true, 0, passes);
     for (int lane = 0; lane < LM_LANES; lane++)
         lm_set_lane(passes, lane,
                     scale(lm_lane(passes, lane), packet->rays.ray.tfar[lane] < 0 ? 0.0f : 1.0f));

@@ -117,9 +117,7 @@ def _basis() -> Any:
     try:
         import alktx2
     except ModuleNotFoundError:
-        raise BakeError(
-            "KTX2 needs the package alktx2, which has no build past Python 3.14"
-        ) from None
+        raise BakeError("KTX2 needs alktx2, which has no build past Python 3.14") from None
     return alktx2
 
 
