@@ -174,7 +174,9 @@ def main() -> None:
             build(Path(folder))
             bpy.context.scene.lmbake.size = "1024"
             bpy.ops.wm.save_as_mainfile(filepath=blend, compress=False)
-            bpy.ops.export_scene.gltf(filepath=glb, export_lights=True)
+            bpy.ops.export_scene.gltf(
+                filepath=glb, export_lights=True, export_apply=True, export_gn_mesh=True
+            )
             sky = list(Path(folder).glob("*.hdr"))
             words = "bake", glb, "-q", "--size=1024", *(f"--sky={each}" for each in sky)
             api, command = (

@@ -23,8 +23,8 @@ ENCODINGS = {
     "needle": ("rgbm", "png", "webp", "exr", "ktx2"),
     "combined": ("png", "jpeg", "webp", "ktx2"),
 }
-#: These store sRGB values, and decoding more than doubles the loss.
-TOO_LOSSY = [("needle", "ktx2"), ("combined", "webp")]
+#: It stores sRGB values, and decoding more than doubles the loss.
+TOO_LOSSY = [("needle", "ktx2")]
 MISSES = pytest.mark.xfail(reason="the encoder loses over 4%", raises=AssertionError)
 CASES = [
     pytest.param(engine, target, encoding, marks=[MISSES] * ((target, encoding) in TOO_LOSSY))
