@@ -129,8 +129,13 @@ static void draw(const lm_pack_charts *charts, int32_t chart, int turns, shape *
                         p);
         /* Half the usual slack, so rounding in the atlas cannot claim a texel not reserved. */
         float reach = 1.25f + LM_HALF_PIXEL / 2;
-        lm_span rows = lm_rows(p, reach, c->height);
+        lm_span rows = lm_rows(p, reach, c->height), box = lm_box_columns(p, reach, c->width);
         for (int y = rows.first; y <= rows.last; y++) {
+            /* In a dense mesh, the neighbours have mostly covered it. */
+            int end = at ? at->x + box.last + 1 : 0;
+            if (at ? next_texel(s, at->y + y, at->x + box.first, end, false) >= end
+                   : c->spans[y].first <= box.first && box.last <= c->spans[y].last)
+                continue;
             lm_span span = lm_columns(p, y, reach, c->width);
             if (span.first > span.last)
                 continue;

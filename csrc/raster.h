@@ -22,6 +22,12 @@ static inline lm_span lm_rows(const vec2 *p, float reach, int height) {
                              maxf(p[0].y, maxf(p[1].y, p[2].y)) + reach, height);
 }
 
+/* The same for columns. */
+static inline lm_span lm_box_columns(const vec2 *p, float reach, int width) {
+    return lm_pixels_between(minf(p[0].x, minf(p[1].x, p[2].x)) - reach,
+                             maxf(p[0].x, maxf(p[1].x, p[2].x)) + reach, width);
+}
+
 /* The pixels of row y, of `width`, whose centres are within `reach` of it along both axes. */
 static inline lm_span lm_columns(const vec2 *p, int y, float reach, int width) {
     float top = (float)y + 0.5f - reach, bottom = (float)y + 0.5f + reach;

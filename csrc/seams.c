@@ -44,7 +44,7 @@ lm_status lm_seams_begin(const lm_texels *tx, lm_seams *seams) {
 void lm_seams_finish(lm_seams *seams) {
     int32_t kept = 0;
     for (int32_t i = 0; i < seams->count; i++)
-        if (seams->stitches[i].pages[0] >= 0)
+        if (seams->stitches[i].pixels[0] >= 0)
             seams->stitches[kept++] = seams->stitches[i];
     seams->count = kept;
 }
@@ -68,7 +68,7 @@ typedef struct {
 static lm_stitch make_stitch(const lm_texels *tx, int32_t triangle, const edge_point *p,
                              const lm_hit *hit) {
     const lm_scene *scene = tx->scene;
-    lm_stitch none = {.pages = {-1, -1}};
+    lm_stitch none = {.pixels = {-1}};
     if (hit->triangle < 0 || !hit->front || hit->triangle == triangle ||
         lm_texels_patch(tx, hit->triangle)->chart < 0 || !leads(tx, triangle, hit->triangle) ||
         dot(p->normal, lm_scene_normal(scene, hit->triangle, hit->at)) < SMOOTH_COSINE)
@@ -79,8 +79,14 @@ static lm_stitch make_stitch(const lm_texels *tx, int32_t triangle, const edge_p
         return none;
     const lm_patch *own = lm_texels_patch(tx, triangle),
                    *other = lm_texels_patch(tx, hit->triangle);
-    return (lm_stitch){{lm_patch_place(own, p->at), lm_patch_place(other, hit->at)},
-                       {own->page, other->page}};
+    lm_stitch s = {};
+    lm_bilinear(tx->size, own->page, lm_patch_place(own, p->at), s.pixels, s.weights);
+    lm_bilinear(tx->size, other->page, lm_patch_place(other, hit->at), s.pixels + 4, s.weights + 4);
+    for (int k = 0; k < 8; k++) {
+        s.weights[k] *= k < 4 ? 1.0f : -1.0f;
+        s.padding |= (tx->at_pixel[s.pixels[k]] < 0) << k;
+    }
+    return s;
 }
 
 static void stitch_edge(const lm_texels *tx, int32_t triangle, int k, int count, lm_stitch *out) {
@@ -124,35 +130,41 @@ void lm_seams_find(lm_seams *seams, int32_t begin, int32_t end) {
         }
 }
 
-/* Kaczmarz's method for the least change that closes every stitch. A pixel gives in proportion to
- * its own light, so black stays black and nothing leaks into a shadow. */
-void lm_seams_stitch(const lm_seams *seams, int channels, float *image) {
-    const lm_texels *tx = seams->texels;
+/* A pixel gives in proportion to its own light, so black stays black and nothing leaks into a
+ * shadow. */
+static inline void close_stitch(const lm_stitch *stitch, size_t channels, float *image) {
+    float give[8], values[4][8], factors[4][8];
+    for (int k = 0; k < 8; k++) {
+        give[k] = stitch->weights[k] * (stitch->padding >> k & 1 ? PADDING_GIVE : 1);
+        for (size_t c = 0; c < channels; c++)
+            values[c][k] = image[stitch->pixels[k] * channels + c];
+    }
+    for (size_t c = 0; c < channels; c++) {
+        float step = 0, stiffness = 0;
+        for (int k = 0; k < 8; k++) {
+            step += stitch->weights[k] * values[c][k];
+            stiffness += stitch->weights[k] * give[k] * values[c][k];
+        }
+        float pull = stiffness > 0 ? step / stiffness : 0;
+#pragma GCC unroll 1
+        for (int k = 0; k < 8; k++)
+            factors[c][k] = clampf(1 - pull * give[k], 0.5f, 1.5f);
+    }
+    for (int k = 0; k < 8; k++)
+        for (size_t c = 0; c < channels; c++)
+            image[stitch->pixels[k] * channels + c] *= factors[c][k];
+}
+
+/* Kaczmarz's method for the least change that closes every stitch. */
+LM_VECTORISED void lm_seams_stitch(const lm_seams *seams, int channels, float *image) {
     for (int sweep = 0; sweep < SWEEPS; sweep++)
-        for (int32_t i = 0; i < seams->count; i++) {
-            const lm_stitch *stitch = &seams->stitches[i];
-            if (stitch->pages[0] < 0)
+        for (const lm_stitch *s = seams->stitches; s < seams->stitches + seams->count; s++) {
+            if (s->pixels[0] < 0)
                 continue;
-            int32_t pixels[8];
-            float weights[8], give[8];
-            lm_bilinear(tx->size, stitch->pages[0], stitch->places[0], pixels, weights);
-            lm_bilinear(tx->size, stitch->pages[1], stitch->places[1], pixels + 4, weights + 4);
-            for (int k = 0; k < 8; k++) {
-                weights[k] *= k < 4 ? 1.0f : -1.0f;
-                give[k] = weights[k] * (tx->at_pixel[pixels[k]] < 0 ? PADDING_GIVE : 1);
-            }
-            for (float *channel = image; channel < image + channels; channel++) {
-                float step = 0, stiffness = 0, values[8];
-                for (int k = 0; k < 8; k++) {
-                    values[k] = channel[(size_t)pixels[k] * channels];
-                    step += weights[k] * values[k];
-                    stiffness += weights[k] * give[k] * values[k];
-                }
-                if (stiffness <= 0)
-                    continue;
-                float pull = step / stiffness;
-                for (int k = 0; k < 8; k++)
-                    channel[(size_t)pixels[k] * channels] *= clampf(1 - pull * give[k], 0.5f, 1.5f);
-            }
+            /* The usual number is spelt out, so that its loops unroll. */
+            if (channels == 3)
+                close_stitch(s, 3, image);
+            else
+                close_stitch(s, channels, image);
         }
 }

@@ -2,10 +2,11 @@
 #pragma once
 #include "texels.h"
 
-/* One point of a seam, as each side has it in the atlases. */
+/* One point of a seam: the four pixels that each side reads there. */
 typedef struct {
-    vec2 places[2];
-    int32_t pages[2]; /* -1 in the first: there is no seam here after all */
+    int32_t pixels[8]; /* -1 in the first: there is no seam here after all */
+    float weights[8];  /* negative for the second side */
+    uint8_t padding;   /* bit k: pixel k has no texel */
 } lm_stitch;
 
 typedef struct {
@@ -23,5 +24,5 @@ void lm_seams_finish(lm_seams *seams);
 void lm_seams_release(lm_seams *seams);
 
 /* Changes the pixels beside the seams until bilinear filtering reads the same on both sides.
- * `image` holds `channels` floats for every pixel of every page. */
+ * `image` holds `channels` floats, at most four, for every pixel of every page. */
 void lm_seams_stitch(const lm_seams *seams, int channels, float *image);

@@ -1,5 +1,17 @@
 #include "weld.h"
 
+/* Rows whose slots are fetched from memory at once. */
+constexpr int BATCH = 32;
+
+static uint32_t hash_of(const char *row, int words) {
+    uint32_t hash = 0, word;
+    for (int k = 0; k < words; k++) {
+        memcpy(&word, row + k * sizeof word, sizeof word);
+        hash = lm_hash(hash, word);
+    }
+    return hash;
+}
+
 lm_status lm_weld(const void *keys, int words, int32_t count, int32_t *first) {
     size_t slots = 16, stride = sizeof(uint32_t) * words;
     while (slots < (size_t)count + count / 2)
@@ -8,19 +20,21 @@ lm_status lm_weld(const void *keys, int words, int32_t count, int32_t *first) {
     if (!table)
         return LM_NO_MEMORY;
     const char *rows = keys;
-    for (int32_t i = 0; i < count; i++) {
-        uint32_t hash = 0, word;
-        for (int k = 0; k < words; k++) {
-            memcpy(&word, rows + i * stride + k * sizeof word, sizeof word);
-            hash = lm_hash(hash, word);
+    for (size_t begin = 0; begin < (size_t)count; begin += BATCH) {
+        size_t homes[BATCH], size = mini(BATCH, count - (int32_t)begin);
+        for (size_t k = 0; k < size; k++) {
+            homes[k] = hash_of(rows + (begin + k) * stride, words) & (slots - 1);
+            __builtin_prefetch(&table[homes[k]]);
         }
-        size_t slot = hash & (slots - 1);
-        while (table[slot] &&
-               memcmp(rows + (table[slot] - 1) * stride, rows + i * stride, stride) != 0)
-            slot = (slot + 1) & (slots - 1);
-        if (!table[slot])
-            table[slot] = i + 1;
-        first[i] = table[slot] - 1;
+        for (size_t k = 0, i = begin; k < size; k++, i++) {
+            size_t slot = homes[k];
+            while (table[slot] &&
+                   memcmp(rows + (table[slot] - 1) * stride, rows + i * stride, stride) != 0)
+                slot = (slot + 1) & (slots - 1);
+            if (!table[slot])
+                table[slot] = (int32_t)i + 1;
+            first[i] = table[slot] - 1;
+        }
     }
     free(table);
     return LM_OK;

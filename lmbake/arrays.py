@@ -60,8 +60,13 @@ def unit(vectors: Array) -> Array:
 
 def area_vectors(positions: Array, triangles: Array) -> Array:
     """Each triangle's normal, as long as its area."""
-    first, second, third = (positions.take(triangles[:, k], axis=0) for k in range(3))
-    return np.cross(second - first, third - first) / 2
+    vectors = np.empty((len(triangles), 3), positions.dtype)
+    # A part at a time stays in the processor's cache.
+    for begin in range(0, len(triangles), 8192):
+        part = slice(begin, begin + 8192)
+        first, second, third = positions.take(triangles[part].T, axis=0)
+        vectors[part] = np.cross(second - first, third - first) / 2
+    return vectors
 
 
 def runs(starts: Array, counts: Array) -> Array:

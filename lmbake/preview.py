@@ -144,7 +144,7 @@ class View:
         around = sphere_points(64)
         hits, distances = world.cast(self.workers, eyes[:, None], around)
         fronts = (hits >= 0) & (distances > 0)
-        elbow_room = np.quantile(np.minimum(np.abs(distances), radius), 0.15, axis=1) / tall
+        elbow_room = np.sort(np.minimum(np.abs(distances), radius))[:, len(around) // 7] / tall
         away = np.linalg.norm(eyes - centre, axis=1) / radius
         scores = (
             fronts.mean(1)
