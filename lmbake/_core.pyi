@@ -264,7 +264,8 @@ def slopes(
     """Over texels."""
 
 def directional_shares(
-    slopes: list[_Floats], sources: _Ints, frames: _Floats, shares: _Floats, begin: int, end: int, /
+    slopes: tuple[_Floats, ...], sources: _Ints, frames: _Floats, shares: _Floats, begin: int,
+    end: int, /,,
 ) -> None:
     """Over pixels."""
 

@@ -99,7 +99,7 @@ def shares(
         _core.slopes(texels.handle, leans[channel], channel, *light, shown, slopes, 0, texels.count)
         return _core.compose(texels.seams, slopes, 3)[: texels.atlases].reshape(-1, 3)
 
-    images = workers.finish(*(workers.start(stitched, channel) for channel in range(3)))
+    images = tuple(workers.finish(*(workers.start(stitched, channel) for channel in range(3))))
     sources = texels.sources(shown).reshape(-1)
     made = np.empty((3, len(sources), 3), np.float32)
     workers.run(_core.directional_shares, len(sources), images, sources, frames, made, step=65536)

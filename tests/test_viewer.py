@@ -155,11 +155,14 @@ class Viewer:
             stage.redraw();
         }}""")
 
+    def next_frame(self):
+        self.stage("new Promise((done) => stage.addEventListener('frame', () => done()))")
+
     def picture(self, view=None, stops=0):
         if view:
             self.page.get_by_label("View").select_option(view)
         self.page.get_by_label("Exposure").fill(str(stops))
-        self.stage("new Promise((done) => stage.addEventListener('frame', () => done()))")
+        self.next_frame()
         image = Image.open(io.BytesIO(self.page.screenshot())).convert("RGB")
         return yard.linear(np.asarray(image) / 255)
 
@@ -277,7 +280,7 @@ def test_orbiting_and_walking(view, tmp_path):
         ahead = np.array(viewer.stage(facing))
         assert np.cross(before, ahead)[1] < -0.05
         viewer.page.keyboard.down("w")
-        viewer.picture()
+        viewer.next_frame()
         viewer.page.keyboard.up("w")
         step = viewer.position() - (0, 1.6, 0)
         assert step / np.linalg.norm(step) == pytest.approx(ahead, abs=1e-6)

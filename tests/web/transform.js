@@ -22,7 +22,7 @@ const STEPS = {
 
 const io = new NodeIO().setLogger(new Logger(Logger.Verbosity.ERROR));
 io.registerExtensions([...ALL_EXTENSIONS, ...LIGHTMAP_EXTENSIONS]);
-for (const words = process.argv.slice(2); words.length; ) {
+for (const words = process.argv.slice(2); words.length;) {
   const [input, output, steps] = words.splice(0, 3);
   const document = cloneDocument(await io.read(input)).setLogger(
     new Logger(Logger.Verbosity.ERROR),

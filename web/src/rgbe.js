@@ -22,7 +22,7 @@ function check(holds, problem) {
 /** Fills `row`, as RGBE texels, from the runs at `at`. Returns where they end. */
 function readRuns(bytes, at, row) {
   for (let channel = 0; channel < 4; channel++) {
-    for (let to = channel; to < row.length; ) {
+    for (let to = channel; to < row.length;) {
       const repeats = bytes[at] > 128;
       const count = bytes[at++] - (repeats ? 128 : 0);
       check(count > 0 && to + 4 * (count - 1) < row.length, "it is damaged or cut off");
