@@ -24,9 +24,8 @@ static void trace_singly(const lm_scene *scene, const lm_packet *packet) {
     }
 }
 
-double lm_bare_seconds(const lm_texels *tx, const lm_term *coarse, int in_packets);
-
 /* The scene must be opaque, since the single rays bring nothing for filters to read. */
+// NOLINTNEXTLINE(misc-use-internal-linkage): gather.py calls it
 double lm_bare_seconds(const lm_texels *tx, const lm_term *coarse, int in_packets) {
     lm_lattice lattice = lm_lattice_of(RAYS);
     lm_packet packets[RAYS];

@@ -3,7 +3,7 @@
 #include "haul.h"
 
 /* With about this many rays or fewer, a tally misses much of the noise. */
-constexpr float FEW_RAYS = 5.0f;
+static constexpr float FEW_RAYS = 5.0f;
 
 /* Tallies of pairs. */
 typedef struct {

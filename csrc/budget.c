@@ -1,10 +1,10 @@
 #include "budget.h"
 
 /* A display shows light x, in medians, as (x / (x + WHITE)) to the power of 1 / GAMMA. */
-constexpr float WHITE = 3.5f;
-constexpr float GAMMA = 2.2f;
+static constexpr float WHITE = 3.5f;
+static constexpr float GAMMA = 2.2f;
 /* Noise in darker places than this, in medians, counts no more than it does there. */
-constexpr float DARKEST = 0.01f;
+static constexpr float DARKEST = 0.01f;
 
 /* How much the display changes with the light. */
 static inline float gain(float light) {

@@ -3,7 +3,7 @@
 #include "texels.h"
 
 /* Stratified rays lower the variance with about this power of their number. */
-constexpr float LM_CONVERGENCE = 1.3f;
+static constexpr float LM_CONVERGENCE = 1.3f;
 
 typedef struct {
     float middle; /* the scene's median light, above zero */

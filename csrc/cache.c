@@ -4,16 +4,16 @@
 #include "haul.h"
 
 /* A cell's normals stay this close to its first texel's. */
-constexpr float CELL_COSINE = 0.8f;
-constexpr int WEIGHT_ONE = 1023;
+static constexpr float CELL_COSINE = 0.8f;
+static constexpr int WEIGHT_ONE = 1023;
 /* Rays from one member before the next takes over. */
-constexpr int RAYS_EACH = 4;
-constexpr int SWEEPS = 4;
+static constexpr int RAYS_EACH = 4;
+static constexpr int SWEEPS = 4;
 /* The shares of a full cell's surface from which one gets all sweeps, and two. */
-constexpr float LARGE_CELL = 0.3f;
-constexpr float SMALL_CELL = 0.08f;
+static constexpr float LARGE_CELL = 0.3f;
+static constexpr float SMALL_CELL = 0.08f;
 /* In texels: how far away the sky counts as being. */
-constexpr float FARTHEST = 1000.0f;
+static constexpr float FARTHEST = 1000.0f;
 
 /* Light fades quickly along a narrow gap between texels, so a cell is no wider than that. */
 static int32_t largest_cell(const lm_texel *texel, int32_t size) {

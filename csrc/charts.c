@@ -7,15 +7,15 @@
 
 /* Cosines of the angle to the chart's axis: up to which a chart grows, and up to which it takes
  * in a scrap that would be mostly padding on its own. */
-constexpr float GROW_COSINE = 0.75f;
-constexpr float SCRAP_COSINE = 0.3f;
+static constexpr float GROW_COSINE = 0.75f;
+static constexpr float SCRAP_COSINE = 0.3f;
 /* A scrap is a chart whose mean width is under this many texels. */
-constexpr float SCRAP_WIDTH = 0.75f;
+static constexpr float SCRAP_WIDTH = 0.75f;
 /* Light jumps where normals differ by more than this, so filtering must not cross the edge,
  * unless a face beside it is too narrow, in texels, for the jump to show. */
-constexpr float CREASE_COSINE = 0.97f;
-constexpr float CREASE_WIDTH = 2.5f;
-constexpr float FRAME_COSINE = 0.9f;
+static constexpr float CREASE_COSINE = 0.97f;
+static constexpr float CREASE_WIDTH = 2.5f;
+static constexpr float FRAME_COSINE = 0.9f;
 
 enum { FREE = -1 };
 

@@ -6,10 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-constexpr float LM_PI = 3.14159265358979f;
+static constexpr float LM_PI = 3.14159265358979f;
 
 /* Rays in a packet, and texels in a block. */
-constexpr int LM_LANES = 16;
+static constexpr int LM_LANES = 16;
 
 /* Compiles a function for several instruction sets and picks one at load time. Contraction is
  * off in the build, so all of them give the same bytes. */

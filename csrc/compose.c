@@ -2,7 +2,7 @@
 
 /* The share of its own light that the dark side of a wall may gain from a texel inside the wall. A
  * little shade at the foot of the bright side shows far less than a leak does. */
-constexpr float SPILL = 0.5f;
+static constexpr float SPILL = 0.5f;
 
 void lm_compose_image(const lm_texels *tx, const float *values, int stride, int channels,
                       float *image) {

@@ -4,7 +4,7 @@
 #include "weld.h"
 
 /* Filtering gives a pixel this far away so little weight that it does not count as read. */
-constexpr float READ_REACH = 0.95f;
+static constexpr float READ_REACH = 0.95f;
 
 typedef struct {
     vec3 position;

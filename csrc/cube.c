@@ -1,7 +1,7 @@
 #include "cube.h"
 
 /* About a cell's width in radians, over which it enters a cone. */
-constexpr float CELL_WIDTH = 0.22f;
+static constexpr float CELL_WIDTH = 0.22f;
 
 /* The four pixels of one face around a direction. Their weights go on rising for `beyond` pixels
  * past the outermost centres. */

@@ -2,13 +2,13 @@
 
 /* Rays that look for the edge of a shadow in a block, at opposite points of the footprint and of
  * the lamp, so that their mean is the answer where they find none. */
-constexpr int SCOUTS = 4;
+static constexpr int SCOUTS = 4;
 static const vec2 SCOUT_SPOTS[SCOUTS] = {
     {-0.375f, -0.125f}, {0.125f, -0.375f}, {0.375f, 0.125f}, {-0.125f, 0.375f}};
 /* Picks made at once. */
-constexpr int BATCH = 32;
+static constexpr int BATCH = 32;
 /* The sine of the angle to the triangle under which a ray starts from the bulge. */
-constexpr float GRAZING = 0.2f;
+static constexpr float GRAZING = 0.2f;
 
 typedef struct {
     const lm_lights *lights;

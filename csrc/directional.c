@@ -6,11 +6,11 @@ static const vec3 BASIS[3] = {{0.8164966f, 0, 0.5773503f},
                               {-0.4082483f, -0.7071068f, 0.5773503f}};
 /* With this much of the slope in each map, the shader's weights give the true light at first
  * order. The light of the basis vectors themselves would overdo it twofold. */
-constexpr float SPREAD = 0.8660254f;
+static constexpr float SPREAD = 0.8660254f;
 /* A steeper slope would only drive more of a map below zero. */
-constexpr float STEEPEST = 3.0f;
+static constexpr float STEEPEST = 3.0f;
 /* Along each side of a texel. */
-constexpr int MOST_BUMP_SAMPLES = 8;
+static constexpr int MOST_BUMP_SAMPLES = 8;
 
 /* The barycentric coordinates of a texel's sample. */
 static vec2 sample_place(const lm_scene *scene, const lm_texel *texel) {

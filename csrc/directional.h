@@ -7,7 +7,7 @@
 #include "tangents.h"
 
 /* Added to slopes, so that they are stitched as light is: by ratios, and above zero. */
-constexpr float LM_SLOPE_BIAS = 16.0f;
+static constexpr float LM_SLOPE_BIAS = 16.0f;
 
 /* Writes each texel's frame, square to its normal, from those of the triangles' `corners`. One
  * without gets the axes of the atlas. */

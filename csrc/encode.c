@@ -4,10 +4,10 @@
 #include <stb_image_write.h>
 
 /* Just under the largest half float, which is what browsers hold an RGBE texture in. */
-constexpr float BRIGHTEST = 65024.0f;
+static constexpr float BRIGHTEST = 65024.0f;
 /* RGBM is filtered before it is decoded. Between small multipliers, which differ by a large
  * factor, that gives more light than either texel has. */
-constexpr int LEAST_MULTIPLIER = 12;
+static constexpr int LEAST_MULTIPLIER = 12;
 
 static void append(void *context, void *data, int size) {
     lm_file *file = context;

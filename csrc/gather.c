@@ -1,7 +1,7 @@
 #include "gather.h"
 
 /* Surfaces that one ray may meet; roulette ends nearly all much sooner. */
-constexpr int MAX_STEPS = 256;
+static constexpr int MAX_STEPS = 256;
 
 static int32_t common_factor(int32_t a, int32_t b) {
     return b ? common_factor(b, a % b) : a;

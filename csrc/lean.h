@@ -5,7 +5,7 @@
 #include "trace.h"
 
 /* Light from nearer the horizon than this sine counts as coming from there: bumps would hide it. */
-constexpr float LM_HORIZON = 0.2f;
+static constexpr float LM_HORIZON = 0.2f;
 
 /* One colour channel of a texel. A normal n that is tilted a little gets light + dot(n, toward). */
 typedef struct {

@@ -1,7 +1,7 @@
 #include "lights.h"
 
 /* With more point lamps and spots than this, they go in the tree. */
-constexpr int KEY_LAMPS = 16;
+static constexpr int KEY_LAMPS = 16;
 
 /* A triangle's mean radiance. What this misses of a texture, gather rays still find. */
 static float mean_emission(const lm_scene *scene, int32_t triangle) {

@@ -3,11 +3,11 @@
 #include "trace.h"
 
 /* Neighbours' normals agree at least this well. */
-constexpr float CREASE_COSINE = 0.9f;
+static constexpr float CREASE_COSINE = 0.9f;
 /* How far above and below its own plane, in texels, a texel looks for another chart. */
-constexpr float STEP_HEIGHT = 0.4f;
+static constexpr float STEP_HEIGHT = 0.4f;
 /* Texels that differ more than this in size are no neighbours: one step would go too far. */
-constexpr float SIZE_RATIO = 3.0f;
+static constexpr float SIZE_RATIO = 3.0f;
 
 static vec3 along(const vec3 *axes, int direction) {
     return scale(axes[direction % 2], direction < 2 ? 1.0f : -1.0f);

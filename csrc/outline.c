@@ -2,13 +2,13 @@
 
 /* In texels: the overlap that is only rounding, the reach of filtering with its padding, and the
  * difference in height from which two triangles that close are different surfaces. */
-constexpr float TOUCH = 1e-3f;
-constexpr float REACH = 2.0f;
-constexpr float STOREY = 8.0f;
+static constexpr float TOUCH = 1e-3f;
+static constexpr float REACH = 2.0f;
+static constexpr float STOREY = 8.0f;
 /* Pairs tried for each triangle before a rim counts as too tangled; it keeps the time linear. */
-constexpr int PAIRS_EACH = 4096;
+static constexpr int PAIRS_EACH = 4096;
 /* Hull edges tried as the rectangle's direction. */
-constexpr int DIRECTIONS = 64;
+static constexpr int DIRECTIONS = 64;
 
 static vec2 flat(vec3 p) {
     return (vec2){p.x, p.y};

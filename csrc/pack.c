@@ -5,7 +5,7 @@
 #include "raster.h"
 
 /* Charts with sides under this resume the search where the last one of their size stopped. */
-constexpr int SMALL = 64;
+static constexpr int SMALL = 64;
 
 typedef struct {
     int width, words, rows; /* rows: how many are allocated */

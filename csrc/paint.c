@@ -4,7 +4,7 @@
 #include "raster.h"
 
 /* Steps of the sRGB table. It is even in the square root, in which the curve is almost straight. */
-constexpr int CURVE_STEPS = 256;
+static constexpr int CURVE_STEPS = 256;
 
 typedef struct {
     float linear[256], curve[CURVE_STEPS + 2];

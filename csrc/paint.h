@@ -28,7 +28,7 @@ typedef struct {
 } lm_painting;
 
 /* The most samples of a texture along each side of a pixel. */
-constexpr int LM_MOST_TAPS = 8;
+static constexpr int LM_MOST_TAPS = 8;
 
 /* Writes rows [begin, end) of the pixels and counts. A pixel beside the triangles shows the nearest
  * point of them, and one further off its neighbour in the row. Any split gives the same bytes. */

@@ -7,11 +7,11 @@
 #include "trace.h"
 
 /* All in texels. */
-constexpr float INSET = 0.02f;     /* from the triangle's edges */
-constexpr float CLEARANCE = 0.05f; /* from the wall that a texel was pushed through */
-constexpr float COVER = 0.15f;     /* anything closer above a texel hides it */
-constexpr float NEAR = 8.0f;       /* see lm_is_buried */
-constexpr float REACH = 1.02f;
+static constexpr float INSET = 0.02f;     /* from the triangle's edges */
+static constexpr float CLEARANCE = 0.05f; /* from the wall that a texel was pushed through */
+static constexpr float COVER = 0.15f;     /* anything closer above a texel hides it */
+static constexpr float NEAR = 8.0f;       /* see lm_is_buried */
+static constexpr float REACH = 1.02f;
 
 /* Walls often stand exactly on pixel centres; sampling a little to one side settles which. */
 static const vec2 CENTRE = {0.5031f, 0.5017f};

@@ -4,7 +4,7 @@
 #include "trace.h"
 
 /* Surfaces that one ray may pass. */
-constexpr int MAX_LAYERS = 64;
+static constexpr int MAX_LAYERS = 64;
 
 static vec3 light_at(const lm_view *view, const lm_hit *hit) {
     const lm_patch *patch = view->pages ? lm_texels_patch(view->texels, hit->triangle) : nullptr;

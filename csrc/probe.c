@@ -4,12 +4,12 @@
 
 enum { TILE = 4, LAMP_RAYS = 8, FEW_LAMPS = 64, MOST_PICKS = 64 };
 /* The share of cosine-weighted rays about a face's axis that go through the face. */
-constexpr float FACE_SHARE = 0.554f;
+static constexpr float FACE_SHARE = 0.554f;
 /* How many rays a pick counts as. Picks move smoothly with the point, while the edge of an emitter
  * jumps from pixel to pixel. */
-constexpr float PICK_WORTH = 12.0f;
+static constexpr float PICK_WORTH = 12.0f;
 /* Reflections that a ray follows off surfaces that have no texels. */
-constexpr int BOUNCES = 8;
+static constexpr int BOUNCES = 8;
 
 /* Where the light goes; exactly one of `view`, `harmonics` and `normal` is set. */
 typedef struct {

@@ -4,7 +4,7 @@
 
 /* Just under half a pixel: the reach at which a pixel's square overlaps a triangle. The slack
  * keeps an edge that lies on a pixel border from claiming the next pixel through rounding. */
-constexpr float LM_HALF_PIXEL = 0.495f;
+static constexpr float LM_HALF_PIXEL = 0.495f;
 
 /* An inclusive range of pixels; empty when last < first. */
 typedef struct {

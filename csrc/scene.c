@@ -7,7 +7,7 @@
 
 /* Rounding error of a point on a triangle, and of Embree's test against it, relative to the
  * size of the coordinates: about 8 units in the last place. */
-constexpr float ROUNDING = 1e-6f;
+static constexpr float ROUNDING = 1e-6f;
 
 static vec2 uv_at(const lm_scene *scene, const vec2 *uvs, int32_t triangle, vec2 at) {
     const int32_t *c = scene->corners + 3 * (size_t)triangle;

@@ -5,7 +5,7 @@
 #include "texture.h"
 
 /* No surface returns more than this share of its light, so that bounces always converge. */
-constexpr float LM_MAX_ALBEDO = 0.95f;
+static constexpr float LM_MAX_ALBEDO = 0.95f;
 
 typedef enum { LM_OPAQUE, LM_MASK, LM_BLEND } lm_alpha_mode;
 

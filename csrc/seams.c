@@ -7,14 +7,14 @@
 
 /* In texels: between stitches; how far past an edge the other side is looked for; and from what
  * height. */
-constexpr float SPACING = 0.6f;
-constexpr float GAP = 0.02f;
-constexpr float HEIGHT = 0.1f;
+static constexpr float SPACING = 0.6f;
+static constexpr float GAP = 0.02f;
+static constexpr float HEIGHT = 0.1f;
 /* Where normals agree less than this, light rightly jumps. */
-constexpr float SMOOTH_COSINE = 0.995f;
-constexpr int SWEEPS = 12;
+static constexpr float SMOOTH_COSINE = 0.995f;
+static constexpr int SWEEPS = 12;
 /* Padding pixels hold no measured light, so they give way more readily than texels. */
-constexpr float PADDING_GIVE = 6.0f;
+static constexpr float PADDING_GIVE = 6.0f;
 
 /* Short edges get a stitch by chance, so dense meshes get no more than they need. */
 static int edge_stitches(const lm_texels *tx, int32_t triangle, int k) {

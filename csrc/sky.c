@@ -1,8 +1,8 @@
 #include "sky.h"
 
 /* Radiance above this many times the mean is a peak, if such peaks hold this share of the light. */
-constexpr double PEAK = 4.0;
-constexpr double PEAK_SHARE = 0.03;
+static constexpr double PEAK = 4.0;
+static constexpr double PEAK_SHARE = 0.03;
 
 /* The height of the unit sphere at the top of a row. */
 static double row_top(const lm_sky *sky, int y) {

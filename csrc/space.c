@@ -4,15 +4,15 @@
 enum { LINES = 32, LATTICE = 7, RAYS = 218, WORDS = (RAYS + 63) / 64 };
 /* In spacings: how far a probe keeps from surfaces, how far it may move, and how near a plane a hit
  * must be to belong to it. */
-constexpr float CLEARANCE = 0.15f;
-constexpr float MOST_MOVE = 0.75f;
-constexpr float FLAT = 0.04f;
+static constexpr float CLEARANCE = 0.15f;
+static constexpr float MOST_MOVE = 0.75f;
+static constexpr float FLAT = 0.04f;
 /* Rays go on past the cells, or the corner of a room could reach into them between two rays. */
-constexpr float FAN_REACH = 1.25f;
+static constexpr float FAN_REACH = 1.25f;
 /* A plane that stops less than the first share of the rays through it is furniture, unless it shuts
  * something off. One that stops more than the second is a wall without doubt. */
-constexpr float LEAST_WALL = 0.2f;
-constexpr float SURE_WALL = 0.9f;
+static constexpr float LEAST_WALL = 0.2f;
+static constexpr float SURE_WALL = 0.9f;
 
 /* Spread over a hemisphere, and along no axis. */
 static vec3 line(int i) {

@@ -3,12 +3,12 @@
 #include "trace.h"
 
 /* Of this many rays, a far front costs one strike and open sky two. */
-constexpr int RAYS = 16;
-constexpr int STRIKES = 3;
-constexpr int LEAST_BACKS = 5;
+static constexpr int RAYS = 16;
+static constexpr int STRIKES = 3;
+static constexpr int LEAST_BACKS = 5;
 /* With this many backs that nobody is meant to see, it is inside a hollow shell, whatever else is.
  */
-constexpr int LEAST_UNSEEN = 8;
+static constexpr int LEAST_UNSEEN = 8;
 
 bool lm_is_buried(const lm_scene *scene, vec3 origin, vec3 normal, float near) {
     int open = 0, far = 0, backs = 0, unseen = 0;

@@ -2,8 +2,8 @@
 
 /* Rings of empty pixels filled around each chart. Bilinear filtering needs one; the others keep
  * black out of a smaller or compressed copy of the atlas. */
-constexpr int FILL_RINGS = 3;
-constexpr int TILE = 32;
+static constexpr int FILL_RINGS = 3;
+static constexpr int TILE = 32;
 
 static int32_t chart_at(const lm_coverage *cover, size_t pixel) {
     return cover->patches[cover->owners[pixel]].chart;

@@ -115,9 +115,9 @@ static inline bool prepare(lm_packet *packet) {
 }
 
 /* Packets of any width have the same fields, each of four bytes a lane. */
-constexpr int HALF = LM_LANES / 2;
-constexpr size_t FIELD = sizeof(float[LM_LANES]);
-constexpr size_t HALF_FIELD = FIELD / 2;
+static constexpr int HALF = LM_LANES / 2;
+static constexpr size_t FIELD = sizeof(float[LM_LANES]);
+static constexpr size_t HALF_FIELD = FIELD / 2;
 
 static inline void trace_half(query *q, lm_packet *packet, int first) {
     const int *active = packet->active + first;

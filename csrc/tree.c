@@ -1,11 +1,11 @@
 #include "tree.h"
 
 /* Below this depth a node splits in the middle of its box; past it, by count. */
-constexpr int SPATIAL_DEPTH = 40;
+static constexpr int SPATIAL_DEPTH = 40;
 /* A node's lights count as alike, but for their power, when its radius is under this share of its
  * distance and they face within this cosine of one way. */
-constexpr float ALIKE_SIZE = 0.3f;
-constexpr float ALIKE_COSINE = 0.8f;
+static constexpr float ALIKE_SIZE = 0.3f;
+static constexpr float ALIKE_COSINE = 0.8f;
 
 static lm_bounds enclose(const lm_bounds *lights, int32_t count, vec3 *low, vec3 *high) {
     lm_bounds node = {.cos_spread = 1};

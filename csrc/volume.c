@@ -2,12 +2,12 @@
 
 enum { SHADOWS = 8, SOFT_TAPS = 12, CONES = 3, CONE_SIDE = 6, CONE_PIXELS = 216, SPARSE = 4 };
 /* The sines of the cones over which the light behind the object is averaged are multiples of it. */
-constexpr float CONE_STEP = 0.3f;
+static constexpr float CONE_STEP = 0.3f;
 /* A texel this much further off than what the centre sees that way may be behind a wall. */
-constexpr float DEPTH_SLACK = 1.1f;
+static constexpr float DEPTH_SLACK = 1.1f;
 /* Where the object leaves less than this share of a texel's view open, the two form a crevice, in
  * which the object is darker than its part is on average. */
-constexpr float CREVICE = 0.35f;
+static constexpr float CREVICE = 0.35f;
 
 lm_status lm_receivers_build(const lm_texels *tx, lm_receivers *r) {
     int32_t blocks = (tx->count + LM_LANES - 1) / LM_LANES;

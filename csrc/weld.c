@@ -1,7 +1,7 @@
 #include "weld.h"
 
 /* Rows whose slots are fetched from memory at once. */
-constexpr int BATCH = 32;
+static constexpr int BATCH = 32;
 
 static uint32_t hash_of(const char *row, int words) {
     uint32_t hash = 0, word;

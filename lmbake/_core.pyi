@@ -264,8 +264,13 @@ def slopes(
     """Over texels."""
 
 def directional_shares(
-    slopes: tuple[_Floats, ...], sources: _Ints, frames: _Floats, shares: _Floats, begin: int,
-    end: int, /,,
+    slopes: tuple[_Floats, ...],
+    sources: _Ints,
+    frames: _Floats,
+    shares: _Floats,
+    begin: int,
+    end: int,
+    /,
 ) -> None:
     """Over pixels."""
 

@@ -177,7 +177,7 @@ def _joined(meshes: list[Mesh], copies: list[int], name: str, width: int, fill: 
 def flatten(objects: list[Object], centre: Array | None = None) -> World:
     """Place objects, each of which has triangles, in a world recentred in double precision."""
     counts = np.array([len(item.mesh.triangles) for item in objects])
-    check_limit("triangles", counts.sum(), MAX_TRIANGLES)
+    check_limit("triangles", int(counts.sum()), MAX_TRIANGLES)
     check_limit("vertices", sum(len(item.mesh.positions) for item in objects), MAX_VERTICES)
     users: dict[Mesh, list[int]] = defaultdict(list)
     for number, item in enumerate(objects):

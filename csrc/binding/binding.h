@@ -15,10 +15,10 @@
 #include "../texture.h"
 
 /* Bounds that keep every index within 32 bits and every product of coordinates finite. */
-constexpr int MAX_ROWS = 1 << 28;
-constexpr int MAX_PIXELS = 1 << 29;
-constexpr int MAX_SIDE = 1 << 15;
-constexpr float MAX_VALUE = 1e12f;
+static constexpr int MAX_ROWS = 1 << 28;
+static constexpr int MAX_PIXELS = 1 << 29;
+static constexpr int MAX_SIDE = 1 << 15;
+static constexpr float MAX_VALUE = 1e12f;
 
 #define WITHOUT_GIL(call)                                                                          \
     do {                                                                                           \

@@ -4,7 +4,7 @@
 #include "../space.h"
 #include "../volume.h"
 
-constexpr int MAX_CUBE_SIDE = 1024;
+static constexpr int MAX_CUBE_SIDE = 1024;
 
 static void release_nothing(void *data) {}
 

@@ -53,7 +53,7 @@ def _check_world(world: World) -> None:
     _within("owners", world.owners, (count,), "i", 0, len(world.objects) - 1)
     _need((np.diff(world.owners) >= 0).all() and np.diff(world.starts).all(), "order of triangles")
     sizes = np.array([len(item.mesh.triangles) for item in world.objects])
-    _within("sources", world.sources, (count,), "i", 0, sizes.max())
+    _within("sources", world.sources, (count,), "i", 0, int(sizes.max()))
     _need((world.sources < sizes[world.owners]).all(), "sources")
     for name in ("turned", "backs", "lit"):
         _within(name, getattr(world, name), (count,), "b", 0, 1)

@@ -104,7 +104,7 @@ def write(baked: Baked, settings: Settings, workers: Workers, remarks: Remarks) 
     for primitive in {key: p for i in materials.values() for key, p in users[i].items()}.values():
         _put_layout_first(primitive)
 
-    clipped = float(counts[1] / max(counts[0], 1))
+    clipped = int(counts[1]) / max(int(counts[0]), 1)
     remarks.notes.append(textures.costs(f"Colour and light as {encoding}", files, clipped, True))
     _remark(baked, settings, remarks, shortest, clipped, list(glass))
     return made
