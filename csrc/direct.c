@@ -164,15 +164,13 @@ LM_VECTORISED static void add_picks(job *j, int n, bool sky) {
                 aim(j, &packet, lane, origin, beam.direction, beam.reach, largest(beam.light) > 0);
             }
             add_passing(j, &packet, &light, &passes, &s, !i);
-            int32_t from[LM_LANES];
-            for (int lane = 0; layers && lane < LM_LANES; lane++)
-                from[lane] = sky ? j->lights->layers.sky
-                                 : lm_lights_layer(j->lights, picks[lane][i - first].id);
             for (int k = 0; k < layers; k++) {
                 lm_vectors own;
-                for (int lane = 0; lane < LM_LANES; lane++)
-                    lm_set_lane(&own, lane,
-                                scale(lm_lane(&light, lane), from[lane] == k ? 1.0f : 0.0f));
+                for (int lane = 0; lane < LM_LANES; lane++) {
+                    vec3 share = sky ? splat(j->lights->layers.sky == k ? 1.0f : 0.0f)
+                                     : lm_lights_share(j->lights, picks[lane][i - first].id, k);
+                    lm_set_lane(&own, lane, mul(lm_lane(&light, lane), share));
+                }
                 lm_tally_add(&parts[k], &own, !i);
             }
         }

@@ -13,7 +13,8 @@ lm_status lm_exitance_build(const lm_texels *tx, int32_t layer_count, lm_exitanc
     exitance->pixels = lm_alloc(pixels, sizeof(lm_glow));
     exitance->layer_count = layer_count;
     exitance->layers = lm_alloc(pixels * layer_count, sizeof(lm_glow));
-    if (!exitance->mappings || !exitance->pixels || !exitance->layers)
+    exitance->taken = lm_alloc(tx->count, sizeof(float));
+    if (!exitance->mappings || !exitance->pixels || !exitance->layers || !exitance->taken)
         return LM_NO_MEMORY;
     exitance->mappings[0].tag = -1;
     for (int32_t t = 0; t < scene->triangle_count; t++) {
@@ -33,15 +34,11 @@ void lm_exitance_release(lm_exitance *exitance) {
     free(exitance->mappings);
     free(exitance->pixels);
     free(exitance->layers);
-}
-
-static uint16_t narrow(float value) {
-    return (uint16_t)(((lm_float_bits){clampf(value, 0, 1e30f)}.bits + (1 << 14)) >> 15);
+    free(exitance->taken);
 }
 
 static lm_glow glow_of(const lm_texel *texel, vec3 light, uint16_t tag) {
-    vec3 radiance = mul(lm_texel_albedo(texel), light);
-    return (lm_glow){{narrow(radiance.x), narrow(radiance.y), narrow(radiance.z)}, tag};
+    return lm_glow_of(mul(lm_texel_albedo(texel), light), tag);
 }
 
 void lm_exitance_set(lm_exitance *exitance, const lm_term *first, const lm_term *second,

@@ -20,6 +20,7 @@ typedef struct {
     lm_glow *pixels;
     int32_t layer_count;
     lm_glow *layers; /* that many for each pixel; their tags are unused */
+    float *taken;    /* by texel: what hotspots.h has taken, over what it has left */
 } lm_exitance;
 
 /* Fills in a zeroed exitance, all black. The texels must outlive it. Call lm_exitance_release
@@ -44,4 +45,12 @@ static inline float lm_widen(uint32_t half) {
 static inline vec3 lm_glow_radiance(lm_glow glow) {
     return (vec3){lm_widen(glow.radiance[0]), lm_widen(glow.radiance[1]),
                   lm_widen(glow.radiance[2])};
+}
+
+static inline uint16_t lm_narrow(float value) {
+    return (uint16_t)(((lm_float_bits){clampf(value, 0, 1e30f)}.bits + (1 << 14)) >> 15);
+}
+
+static inline lm_glow lm_glow_of(vec3 radiance, uint16_t tag) {
+    return (lm_glow){{lm_narrow(radiance.x), lm_narrow(radiance.y), lm_narrow(radiance.z)}, tag};
 }

@@ -96,6 +96,7 @@ lm_path lm_gather_follow(const lm_texels *tx, const lm_lights *lights,
         origin = lm_scene_origin(scene, hit.triangle,
                                  lm_scene_inset(scene, hit.triangle, hit.at, 0), side);
         path.weight = mul(path.weight, lm_albedo(material, &surface));
+        path.reflected = true;
         lm_lights_estimate(lights, origin, normal, path.weight, random, &path.bounced,
                            splits ? splits + 1 : nullptr);
         float survival = bounces++ ? largest(path.weight) : 1, u = lm_random(random);

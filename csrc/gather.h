@@ -45,6 +45,7 @@ typedef struct {
     vec3 bounced;  /* the same and lamps' light, off surfaces that have no texel */
     int32_t texel; /* and `weight` of the light that leaves this one, unless it is -1 */
     vec3 weight;
+    bool reflected; /* on its way there */
     float distance; /* to the first surface that stopped it */
 } lm_path;
 

@@ -74,6 +74,9 @@ static void follow(const lm_exitance *exitance, const lm_path *path, const lm_sp
     size_t count = exitance->layer_count;
     size_t pixel = path->texel < 0 ? 0 : exitance->texels->texels[path->texel].pixel;
     vec3 weight = path->texel < 0 ? splat(0) : path->weight;
+    /* Shadow rays bring a hot spot's light to texels, but not to where this ray was reflected. */
+    if (path->reflected && path->texel >= 0)
+        weight = scale(weight, 1 + exitance->taken[path->texel]);
     vec3 read = mul(weight, lm_glow_radiance(exitance->pixels[pixel]));
     lm_set_lane(&c->total.light[0], lane, path->direct);
     lm_set_lane(&c->total.light[1], lane, add(path->bounced, read));

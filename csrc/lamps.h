@@ -2,8 +2,9 @@
 #pragma once
 #include "common.h"
 
-/* Whose formulas shape a lamp's range and cone. */
-typedef enum { LM_GLTF, LM_HUBS } lm_falloff;
+/* Whose formulas shape a lamp's range and cone. A patch is a small matte disc, and never a key
+ * lamp. */
+typedef enum { LM_GLTF, LM_HUBS, LM_PATCH } lm_falloff;
 
 typedef struct {
     int sun;

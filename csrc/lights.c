@@ -53,10 +53,11 @@ static double ambient_radiance(const lm_scene *scene, const lm_bounds *emitters,
     return glowing > 0.8 * whole ? 2 * power / glowing : 0;
 }
 
-static lm_status plant_tree(lm_lights *lights) {
+lm_status lm_lights_plant(lm_lights *lights, bool with_triangles) {
     const lm_scene *scene = lights->scene;
     int32_t room = lights->lamp_count - lights->key_count, count = 0;
-    for (int32_t t = 0; t < scene->triangle_count; t++)
+    int32_t triangles = with_triangles ? scene->triangle_count : 0;
+    for (int32_t t = 0; t < triangles; t++)
         room += lm_material_glows(lm_scene_material(scene, t));
     lm_bounds *list = lm_alloc(room + 1, sizeof *list);
     if (!list)
@@ -66,7 +67,7 @@ static lm_status plant_tree(lm_lights *lights) {
         count += list[count].power > 0;
     }
     int32_t lamps = count;
-    for (int32_t t = 0; t < scene->triangle_count; t++) {
+    for (int32_t t = 0; t < triangles; t++) {
         lights->ranks[t] = -1;
         if (lm_material_glows(lm_scene_material(scene, t))) {
             list[count] = triangle_bounds(scene, t);
@@ -100,12 +101,13 @@ lm_status lm_lights_build(const lm_scene *scene, const lm_lamp *lamps, int32_t l
         if (!lamps[i].sun)
             lights->lamps[lights->lamp_count++] = lamps[i];
     lights->key_count = lamp_count - suns <= KEY_LAMPS ? lamp_count : suns;
-    return plant_tree(lights);
+    return lm_lights_plant(lights, true);
 }
 
 void lm_lights_release(lm_lights *lights) {
     free(lights->lamps);
     free(lights->ranks);
+    free(lights->shares);
     lm_tree_release(&lights->tree);
     lm_sky_release(&lights->sky);
 }
@@ -143,6 +145,22 @@ static float pick_share(const lm_scene *scene, int32_t triangle, vec3 origin, ve
            clampf(1.5f - odds / (4 * expected_picks), 0, 1);
 }
 
+/* How far off a surface a ray must end to clear it. */
+static float clearance(vec3 normal, vec3 toward) {
+    return 1e-4f * fabsf(dot(normal, toward)) + 1e-6f * length(toward);
+}
+
+/* The ray goes all the way, since a wall may stand right beside the patch. */
+static lm_beam patch_beam(const lm_lamp *patch, vec3 origin, vec3 normal) {
+    vec3 toward = sub(patch->position, origin);
+    float squared = maxf(dot(toward, toward), 1e-30f);
+    float cosines =
+        maxf(dot(toward, normal), 0) * maxf(-dot(toward, patch->direction), 0) / squared;
+    return (lm_beam){
+        madd(toward, patch->direction, clearance(patch->direction, toward)), 1,
+        scale(patch->intensity, cosines / (LM_PI * (squared + square(patch->radius))))};
+}
+
 lm_beam lm_lights_beam(const lm_lights *lights, const lm_pick *pick, float v, vec3 origin,
                        vec3 normal, float ratio, bool with_live) {
     lm_beam beam = {normal, 0, splat(0)};
@@ -150,7 +168,9 @@ lm_beam lm_lights_beam(const lm_lights *lights, const lm_pick *pick, float v, ve
         return beam;
     if (pick->id < 0) {
         const lm_lamp *lamp = &lights->lamps[-1 - pick->id];
-        beam = lm_lamp_beam(lamp, origin, normal, lm_disc_point(pick->u, v));
+        beam = lamp->falloff == LM_PATCH
+                   ? patch_beam(lamp, origin, normal)
+                   : lm_lamp_beam(lamp, origin, normal, lm_disc_point(pick->u, v));
         beam.light = scale(beam.light, with_live || !lamp->live ? pick->weight : 0);
         return beam;
     }
@@ -164,9 +184,8 @@ lm_beam lm_lights_beam(const lm_lights *lights, const lm_pick *pick, float v, ve
     if (!(odds > 0 && odds < INFINITY))
         return beam;
     /* The ray ends just off the glowing side. */
-    float clearance =
-        2 * face->offset + 1e-4f * fabsf(dot(face->normal, toward)) + 1e-6f * distance;
-    beam.direction = madd(toward, face->normal, -copysignf(clearance, dot(face->normal, toward)));
+    float lift = 2 * face->offset + clearance(face->normal, toward);
+    beam.direction = madd(toward, face->normal, -copysignf(lift, dot(face->normal, toward)));
     beam.reach = 1;
     beam.light =
         scale(lm_scene_emission(scene, pick->id, at),

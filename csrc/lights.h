@@ -19,6 +19,7 @@ typedef struct {
     int32_t *ranks; /* by triangle: its rank in the tree, or -1 */
     lm_sky sky;
     lm_layers layers;
+    vec3 *shares; /* for patches, which mix layers: by lamp, each layer's share of its light */
 } lm_lights;
 
 /* The layer of a light, by its id as in the tree. */
@@ -28,11 +29,20 @@ static inline int lm_lights_layer(const lm_lights *lights, int32_t id) {
                                  : lights->layers.triangles[id];
 }
 
+/* A layer's share of that light. */
+static inline vec3 lm_lights_share(const lm_lights *lights, int32_t id, int layer) {
+    return lights->shares ? lights->shares[(size_t)(-1 - id) * lights->layers.count + layer]
+                          : splat(lm_lights_layer(lights, id) == layer ? 1.0f : 0.0f);
+}
+
 /* Fills in zeroed `lights`, except the sky and the layers. The scene must outlive them. Call
  * lm_lights_release whatever the status. */
 lm_status lm_lights_build(const lm_scene *scene, const lm_lamp *lamps, int32_t lamp_count,
                           lm_lights *lights);
 void lm_lights_release(lm_lights *lights);
+
+/* Builds the tree of the lamps that are not key lamps, and perhaps of the glowing triangles. */
+lm_status lm_lights_plant(lm_lights *lights, bool with_triangles);
 
 /* The beam to a pick from the tree; v in [0, 1) chooses the point with the pick's own u. */
 lm_beam lm_lights_beam(const lm_lights *lights, const lm_pick *pick, float v, vec3 origin,

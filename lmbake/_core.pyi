@@ -187,6 +187,12 @@ def set_exitance_layers(
     end: int,
     /,
 ) -> None: ...
+def exitance_levels(exitance: ExitanceHandle, step: int, /) -> _Floats:
+    """For every `step`th texel, the channel mean of the whole light and of each layer."""
+
+def hotspots(exitance: ExitanceHandle, ceilings: _Floats, /) -> LightsHandle:
+    """Takes what lies above such levels out of the exitance, as lights for `direct` to pick."""
+
 def bounce(
     exitance: ExitanceHandle,
     lights: LightsHandle,

@@ -1,6 +1,7 @@
 """Direct light, then all bounces on a coarse level, then one gather at full detail.
 
-The coarse level also tells how noisy each place is, and so how many rays it gets.
+The coarse level also tells how noisy each place is, and so how many rays it gets. Surfaces that
+are too small and bright for the gather are found by shadow rays.
 """
 
 from __future__ import annotations
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _core
+from . import _core, hotspots
 from .arrays import Array
 from .blur import Pass, blur
 from .budget import Budget
@@ -29,6 +30,8 @@ MOST_BOUNCES = 1000
 TRIAL_PICKS = 4
 #: Picks for each gather ray, by which the two ways of finding an emitter are weighed.
 PICK_RATIO = 0.5
+#: What the variance of hot spots' picks is multiplied by, since rare hits understate it.
+HOT_NOISE = 4
 
 
 class _Term(NamedTuple):
@@ -100,14 +103,43 @@ class _Trace:
             np.empty((count, 3, 4), np.float32) if leans and self.leans else None,
         )
 
-    def direct(self, rays: int | Array, with_live: bool, term: _Term | None = None) -> _Term:
+    def direct(
+        self,
+        lights: _core.LightsHandle,
+        rays: int | Array,
+        with_live: bool,
+        term: _Term | None = None,
+    ) -> _Term:
         """The key lamps' light for a number of rays; the rest's for a number for each block."""
         term = term or self.new_term(leans=True)
         sampling = PICK_RATIO, with_live, self.seed
         self.workers.run(
-            _core.direct, self.blocks, self.texels.handle, self.lights.handle, sampling, rays, term
+            _core.direct, self.blocks, self.texels.handle, lights, sampling, rays, term
         )
         return term
+
+    def pick_enough(
+        self, lights: _core.LightsHandle, picked: _Term, tried: int, budget: Budget
+    ) -> Array:
+        """Redo a term of `tried` picks where it is too noisy. Returns each block's picks."""
+        spread = blur(self.texels, budget.room, [picked.total], [Pass(1)], self.workers)[0]
+        more = budget.picks(spread, tried)
+        self.direct(lights, more, True, picked)
+        return np.maximum(more, tried)
+
+    def take_hotspots(self, budget: Budget) -> _Term | None:
+        """Take any hot spots out of the exitance, and return the light that they give."""
+        levels = hotspots.ceilings(self.exitance, self.texels.count) if self.bounces else None
+        if levels is None:
+            return None
+        lights = self.workers.call(_core.hotspots, self.exitance, levels)
+        # A shade hides most of them, so a few picks may all miss.
+        tried = max(self.preset.lamp_rays // 3, (self.settings.rays or 0) // 8, 2)
+        picked = self.direct(lights, self.each_block(tried), True)
+        self.pick_enough(lights, picked, tried, budget)
+        for term in (picked.total, picked.layers)[: 1 + bool(self.layers)]:
+            term[..., 3] *= HOT_NOISE
+        return picked
 
     def gathering(self, bounces: int) -> tuple[int, float, float, int]:
         return bounces, PICK_RATIO, self.settings.ao_distance, self.seed
@@ -147,9 +179,8 @@ class _Trace:
         spread[:, 3] = blur(texels, room, [spread], wide, workers)[0][:, 3]
         return _Coarse(spread, room, cells, shares)
 
-    def gather(self, direct: _Term, coarse: _Coarse, rays: Array) -> tuple[_Term, _Term, Array]:
+    def gather(self, coarse: _Coarse, rays: Array) -> tuple[_Term, _Term, Array]:
         workers = self.workers
-        self.set_exitance(direct, coarse.light, coarse.cells, coarse.shares)
         found, bounced = self.new_term(leans=False), self.new_term(leans=True)
         unoccluded = np.empty(self.texels.count, np.float32)
         workers.run(
@@ -167,31 +198,33 @@ def trace(
     job = _Trace(texels, lights, settings, seed, workers)
     lamp_rays = settings.direct_rays or job.preset.lamp_rays
     tried = settings.direct_rays or min(TRIAL_PICKS, lamp_rays)
-    picks = job.each_block(tried)
+    sources, picks = lights.handle, job.each_block(tried)
     with workers.stage("direct"):
-        direct = lamps = job.direct(lamp_rays, True)
+        direct = lamps = job.direct(sources, lamp_rays, True)
         if lights.has_picks:
-            direct = lamps.plus(picked := job.direct(picks, True))
+            direct = lamps.plus(picked := job.direct(sources, picks, True))
     with workers.stage("bounce"):
         coarse = job.coarse(direct)
         room = coarse.room
         budget = Budget(texels, (direct.total, coarse.light), room, job.preset, workers)
     with workers.stage("direct"):
         if lights.has_picks and not settings.direct_rays:
-            spread = blur(texels, room, [picked.total], [Pass(1)], workers)[0]
-            more = budget.picks(spread, tried)
-            direct, picks = lamps.plus(job.direct(more, True, picked)), np.maximum(more, picks)
+            picks = job.pick_enough(sources, picked, tried, budget)
+            direct = lamps.plus(picked)
         shadowed = direct
         if lights.has_live:
-            shadowed = job.direct(lamp_rays, False)
+            shadowed = job.direct(sources, lamp_rays, False)
             if lights.has_picks:
-                shadowed = shadowed.plus(job.direct(picks, False))
+                shadowed = shadowed.plus(job.direct(sources, picks, False))
     with workers.stage("bounce"):
         if settings.rays:
             rays = job.each_block(settings.rays)
         else:
             rays = budget.gather_rays(coarse.light, job.coarse_rays)
-        found, bounced, unoccluded = job.gather(direct, coarse, rays)
+        job.set_exitance(direct, coarse.light, coarse.cells, coarse.shares)
+        hot = job.take_hotspots(budget)
+        found, bounced, unoccluded = job.gather(coarse, rays)
+        bounced = bounced.plus(hot) if hot else bounced
     return Terms(
         shadowed.total, found.total, bounced.total, unoccluded,
         np.repeat(rays.astype(np.float32), _core.LANES)[: texels.count], room, 1,

@@ -77,6 +77,8 @@ PyObject *new_handle(const char *kind, size_t size, void (*release)(void *), PyO
                      void **data);
 void *handle_data(PyObject *object, const char *kind);
 
+void release_lights(void *data);
+
 /* The handle, or nullptr with it dropped if an exception is set. */
 PyObject *handle_or_null(PyObject *handle);
 

@@ -1,6 +1,8 @@
 /* The light that gather rays read. */
 #include "light.h"
 
+#include "../hotspots.h"
+
 static void release_exitance(void *data) {
     lm_exitance_release(data);
 }
@@ -64,7 +66,42 @@ static PyObject *set_exitance_layers(PyObject *self, PyObject *args) {
     Py_RETURN_NONE;
 }
 
+static PyObject *exitance_levels(PyObject *self, PyObject *args) {
+    PyObject *exitance;
+    int step;
+    if (!PyArg_ParseTuple(args, "Oi", &exitance, &step))
+        return nullptr;
+    const lm_exitance *e = handle_data(exitance, "exitance");
+    check_between("step", step, 1, MAX_PIXELS);
+    if (!e || PyErr_Occurred())
+        return nullptr;
+    PyObject *levels = NEW_ARRAY(FLOAT32, (e->texels->count + step - 1) / step, 1 + e->layer_count);
+    if (levels)
+        WITHOUT_GIL(lm_hotspots_survey(e, step, DATA(levels)));
+    return levels;
+}
+
+static PyObject *hotspots(PyObject *self, PyObject *args) {
+    PyObject *exitance, *ceilings;
+    if (!PyArg_ParseTuple(args, "OO", &exitance, &ceilings))
+        return nullptr;
+    lm_exitance *e = handle_data(exitance, "exitance");
+    if (!e)
+        return nullptr;
+    const float *levels = ARRAY(ceilings, FLOAT32, READ, 1 + e->layer_count);
+    lm_lights *made;
+    PyObject *handle = new_handle("lights", sizeof *made, release_lights, exitance, (void **)&made);
+    if (handle) {
+        lm_status status;
+        WITHOUT_GIL(status = lm_hotspots_take(e, levels, made));
+        failed(status);
+    }
+    return handle_or_null(handle);
+}
+
 PyMethodDef exitance_methods[] = {
+    {"exitance_levels", exitance_levels, METH_VARARGS, nullptr},
+    {"hotspots", hotspots, METH_VARARGS, nullptr},
     {"exitance", exitance, METH_VARARGS, nullptr},
     {"set_exitance", set_exitance, METH_VARARGS, nullptr},
     {"set_exitance_layers", set_exitance_layers, METH_VARARGS, nullptr},

@@ -84,7 +84,7 @@ static PyObject *scene(PyObject *self, PyObject *args) {
     return handle_or_null(handle);
 }
 
-static void release_lights(void *data) {
+void release_lights(void *data) {
     lm_lights_release(data);
 }
 
