@@ -56,6 +56,9 @@ def accuracy(ball):
         ("The floor of a closed white room, under a bulb", [room], [bulb], (0, 0, 0)),
     ):
         row(name, error_removed(*scene, ball, (0, RADIUS, 0)))
+    lit = demo.scene()
+    removed = error_removed(lit.objects, lit.lights, lit.sky, ball, (0.8, RADIUS, 1.2))
+    row("The floor of the demo room", removed)
 
 
 def main():

@@ -40,6 +40,7 @@ def main():
         tuner = lmbake.tune(result, demo.CAMERA)
         report(f"`{name}`, with both pictures", partial(move, tuner.controls[name], cycle(values)))
         tuner.close()
+    report("`compose` alone, with a new `mix`", lambda: result.compose(mix={"day": 0.5}))
     report("Refine to 128 rays", lambda: result.refine(96, progress=False), 1)
     report("Bake with 128 rays", lambda: lmbake.bake(scene, rays=128, progress=False, **OPTIONS), 1)
     with tempfile.TemporaryDirectory() as folder:

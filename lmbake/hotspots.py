@@ -1,5 +1,7 @@
 """Whether a scene has hot spots, as in csrc/hotspots.h, and where they begin."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from . import _core

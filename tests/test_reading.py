@@ -227,3 +227,10 @@ def test_large_and_16_bit_textures_keep_their_brightness(tmp_path):
     assert_array_equal(
         images.decode_texture("", (tmp_path / "grey.png").read_bytes(), 64)[..., :3], 100
     )
+
+
+def test_whole_numbers_may_have_a_point(tmp_path):
+    path = sunlit_floor().write(tmp_path / "scene.gltf")
+    clean = lmbake.load(path).objects[0].mesh
+    path.write_text(json.dumps(json.loads(path.read_text(), parse_int=float)))
+    np.testing.assert_array_equal(lmbake.load(path).objects[0].mesh.positions, clean.positions)

@@ -191,8 +191,8 @@ def _checked(value: Any, shape: Any, counts: dict[str, int]) -> Any:
         if type(value) is list and len(value) == shape.count and all(map(_is_number, value)):
             return value
     elif kind is set:
-        if type(value) in (int, str) and value in shape:
-            return value
+        if type(value) in (int, float, str) and value in shape:
+            return int(value) if type(value) is float else value
         wanted = f"one of {', '.join(map(str, sorted(shape)))}"
     elif _is_number(value) if shape is float else type(value) is shape:
         return value

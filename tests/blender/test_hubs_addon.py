@@ -13,6 +13,11 @@ from stage import RGBE, SHARED, bake, light_at, needs_shared, paint, place, plan
 
 FOLDER = os.environ.get("LMBAKE_HUBS_ADDON")
 pytestmark = pytest.mark.skipif(not FOLDER, reason="LMBAKE_HUBS_ADDON is not set")
+needs_its_lightmaps = pytest.mark.xfail(
+    bpy.app.version >= (5, 3),
+    reason="the Hubs add-on cannot export a lightmap in this Blender, so lmbake writes it",
+    raises=AssertionError,
+)
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -33,6 +38,7 @@ def components_in(file):
     return {name for holder in holders for name in holder.get("MOZ_hubs_components", {})}
 
 
+@needs_its_lightmaps
 @pytest.mark.parametrize("image_format", ["hdr", "png"])
 def test_its_own_node_carries_the_lightmap(export, image_format):
     tree = plane("Floor", material=paint("Matte")).active_material.node_tree
@@ -126,6 +132,7 @@ def test_hidden_and_dynamic_objects_are_left_out(export, name, values):
 
 
 @needs_shared
+@needs_its_lightmaps
 def test_an_artists_own_lightmap_is_replaced_and_comes_back(export):
     bpy.ops.wm.open_mainfile(filepath=str(SHARED / "scenes/hubs-moz-lightmap/lightmap.blend"))
     before = state()
