@@ -1,6 +1,8 @@
 """Whether probes and light volumes keep up with a frame, and how near to a bake volumes come."""
 
+import tempfile
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -31,16 +33,27 @@ def moved(place):
 
 
 def error_removed(objects, lamps, sky, ball, place):
-    """The share of the RMS error of leaving the ball out that its volume takes away."""
+    """The share of the RMS error of leaving the ball out that its volume takes away.
+
+    First in the pixels that it changes, then in all, where the two bakes' noise counts too.
+    """
     there = lmbake.Object(ball, moved(place), role="shadow")
+    options = {"size": 256, "progress": False}
+    with tempfile.TemporaryDirectory() as folder:
+        # Through a file, so that both bakes have one layout.
+        path = Path(folder, "unwrapped.glb")
+        lmbake.bake(lmbake.Scene(objects, lamps, sky), rays=1, **options).save(path)
+        objects = lmbake.load(path).objects
+    options |= {"uv": "keep", "quality": "final", "rays": 512}
     empty, full = (
-        lmbake.bake(
-            lmbake.Scene(objects + more, lamps, sky), size=256, quality="final", progress=False
-        )
-        for more in ([], [there])
+        lmbake.bake(lmbake.Scene(objects + more, lamps, sky), **options) for more in ([], [there])
     )
-    left = empty.volume(ball).apply(there.transform).lightmap - full.lightmap
-    return f"{1 - np.linalg.norm(left) / np.linalg.norm(empty.lightmap - full.lightmap):.0%}"
+    relit = empty.volume(ball).apply(there.transform)
+    after, before = ((each.lightmap - full.lightmap).reshape(-1, 3) for each in (relit, empty))
+    return [
+        f"{1 - np.linalg.norm(after[rows]) / np.linalg.norm(before[rows]):.0%}"
+        for rows in (relit.pixels, slice(None))
+    ]
 
 
 def accuracy(ball):
@@ -48,17 +61,17 @@ def accuracy(ball):
     room = lmbake.Mesh(inside_out.positions, inside_out.triangles[:, ::-1])
     sun = lmbake.Sun((1, -1, 0.3), 1, intensity=2)
     bulb = lmbake.PointLight((0.8, 2, 0.3), 0.1, intensity=3)
-    head("A red ball on", "Error removed")
+    head("A red ball on", "Error removed in reach", "In the whole atlas")
     for name, *scene in (
         ("A white floor under the sky", [floor], [], (1, 1, 1)),
         ("The same in the sun", [floor], [sun], (0.3, 0.3, 0.4)),
         ("The same under a bulb", [floor], [bulb], (0, 0, 0)),
         ("The floor of a closed white room, under a bulb", [room], [bulb], (0, 0, 0)),
     ):
-        row(name, error_removed(*scene, ball, (0, RADIUS, 0)))
+        row(name, *error_removed(*scene, ball, (0, RADIUS, 0)))
     lit = demo.scene()
     removed = error_removed(lit.objects, lit.lights, lit.sky, ball, (0.8, RADIUS, 1.2))
-    row("The floor of the demo room", removed)
+    row("The floor of the demo room", *removed)
 
 
 def main():
