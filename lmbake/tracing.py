@@ -137,8 +137,9 @@ class _Trace:
         tried = max(self.preset.lamp_rays // 3, (self.settings.rays or 0) // 8, 2)
         picked = self.direct(lights, self.each_block(tried), True)
         self.pick_enough(lights, picked, tried, budget)
-        for term in (picked.total, picked.layers)[: 1 + bool(self.layers)]:
-            term[..., 3] *= HOT_NOISE
+        picked.total[:, 3] *= HOT_NOISE
+        if picked.layers is not None:
+            picked.layers[..., 3] *= HOT_NOISE
         return picked
 
     def gathering(self, bounces: int) -> tuple[int, float, float, int]:
