@@ -64,7 +64,7 @@ $(CORE): $(filter csrc/%,$(C_FILES)) setup.py .venv/.installed
 
 build/bare.so: benchmarks/bare.c $(CORE)
 	$(BIN)/python setup.py -q build_ext --list-flags build/flags
-	$(CC) -O3 -shared -fPIC -o $@ $< $$(cat build/flags) build/temp*/csrc/*.o -lm \
+	$(CC) -shared -fPIC -o $@ $< $$(cat build/flags) build/temp*/csrc/*.o -lm \
 		-lembree$$(sed 's/.*LM_EMBREE=\(.\).*/\1/' build/flags)
 
 .venv/.installed: pyproject.toml .python-version

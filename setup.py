@@ -83,7 +83,7 @@ class BuildCore(build_ext):
             flags = [f"-isystem{folder}" for folder in (*ext.include_dirs, *self.include_dirs)]
             flags += [f"-D{name}={value}" for name, value in ext.define_macros]
             Path(self.list_flags).parent.mkdir(exist_ok=True)
-            Path(self.list_flags).write_text(" ".join(["-std=c23", *flags]))
+            Path(self.list_flags).write_text(" ".join([*FLAGS, *flags]))
             return
         if self.compiler.compiler_type == "msvc":
             # Microsoft's own compiler lacks C23.

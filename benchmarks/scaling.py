@@ -92,13 +92,14 @@ def extras():
     places = np.linspace((-2, 2, 0), (2, 2, 0), 7)
     scene.lights += [lmbake.PointLight(p, name=f"Bulb {i}") for i, p in enumerate(places)]
     layers = {f"bulb{i}": f"Bulb {i}" for i in range(len(places))}
-    for name, each in (("the demo room", scene), ("zdm2", lmbake.load(ZDM2))):
-        plain = seconds(each, size=1024)
-        directional = seconds(each, size=1024, directional=True)
-        row(f"Time with directional maps: {name}", directional / plain, "under 1.4")
-        if each is scene:
-            layered = seconds(each, size=1024, layers=layers)
-            row(f"Time with eight layers: {name}", layered / plain, "under 2")
+    level = lmbake.load(ZDM2)
+    plain = {each: seconds(each, size=1024) for each in (scene, level)}
+    for name, each, options, most in (
+        ("directional maps: the demo room", scene, {"directional": True}, 1.4),
+        ("eight layers: the demo room", scene, {"layers": layers}, 2),
+        ("directional maps: zdm2", level, {"directional": True}, 1.4),
+    ):
+        row(f"Time with {name}", seconds(each, size=1024, **options) / plain[each], f"under {most}")
 
 
 def foliage():

@@ -13,8 +13,7 @@ typedef struct {
     float light;
 } lm_lean;
 
-/* Where a kernel writes a term: its total, and unless they are nullptr its layers and three leans.
- */
+/* Where a kernel writes a term: its total, and its layers and three leans unless nullptr. */
 typedef struct {
     lm_term *total, *layers;
     lm_lean *leans;

@@ -12,7 +12,7 @@ typedef struct {
     int32_t sky_width, sky_height;
 } lm_view;
 
-/* Writes the radiance seen from `eye` along unit directions [begin, end). `texels` may be nullptr.
- */
+/* Writes the radiance seen from `eye` along unit directions [begin, end).
+ * `texels` may be nullptr. */
 void lm_preview(const lm_scene *scene, const lm_view *view, vec3 eye, const vec3 *directions,
                 int32_t begin, int32_t end, vec3 *radiance);

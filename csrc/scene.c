@@ -178,7 +178,6 @@ lm_status lm_scene_build(lm_scene *scene, int threads) {
     scene->bvh = rtcNewScene(scene->device);
     /* Watertight: no ray slips between two triangles that share an edge. */
     rtcSetSceneFlags(scene->bvh, RTC_SCENE_FLAG_ROBUST);
-
     size_t bytes = scene->vertex_count * sizeof(vec3), padding = 16;
     RTCBuffer vertices = rtcNewBuffer(scene->device, bytes + padding);
     if (!vertices)
